@@ -16,8 +16,8 @@ from typing import NamedTuple
 import yaml
 
 from routerchain import EmbeddingRouterChain, RouterChain
-from routerchain.decision import Decision
-from routerchain.history import Turn
+from routerchain.core.decision import Decision
+from routerchain.core.history import Turn
 
 KINDS = ("follow-ups", "switches", "off-topic")
 

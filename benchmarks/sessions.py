@@ -13,8 +13,8 @@ from itertools import count
 
 from langchain_core.language_models import FakeListChatModel
 
-from routerchain.decision import Decision
-from routerchain.history import Turn
+from routerchain.core.decision import Decision
+from routerchain.core.history import Turn
 from routerchain.sessions import Sessions
 from tests.sessions import postgres
 

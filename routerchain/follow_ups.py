@@ -16,8 +16,8 @@ import numpy as np
 from routerchain.catalog import Catalog
 from routerchain.classifier import Classifier, load_encoder
 from routerchain.classifier.arrays import Floats, unit
-from routerchain.decision import Decision
-from routerchain.history import History, Turn
+from routerchain.core.decision import Decision
+from routerchain.core.history import History, Turn
 
 LOOK_BACK = 10
 """The most turns that are read, however long the conversation."""

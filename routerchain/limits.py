@@ -1,6 +1,6 @@
 """Every bound on input, each well above real use. docs/limits.md lists them for users."""
 
-from routerchain.errors import InputError, LimitError
+from routerchain.core.errors import InputError, LimitError
 
 QUESTION_CHARACTERS = 1_000_000
 REPLY_CHARACTERS = 2_000_000

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from routerchain import CascadeRouterChain, Catalog, EmbeddingRouterChain, MultiPromptChain
-from routerchain.decision import Decision
-from routerchain.history import History, Turn
+from routerchain.core.decision import Decision
+from routerchain.core.history import History, Turn
 
 INVOICE = ("My last invoice has the wrong total", "billing", "Write to us with its date.")
 PARCEL = ("My parcel hasn't arrived", "shipping", "Sorry about that. What is the order number?")

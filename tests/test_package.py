@@ -40,14 +40,12 @@ def test_no_heavy_or_sunset_dependency_is_required():
 
 
 def test_the_wheel_has_every_file(tmp_path):
-    for folder in "routerchain", "templates":
-        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pyc*"))
+    ignore = shutil.ignore_patterns("__pyc*")
+    shutil.copytree(ROOT / "routerchain", tmp_path / "routerchain", ignore=ignore)
     files = [path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()]
     for name in "setup.cfg", "pyproject.toml", "README.md":
         shutil.copy(ROOT / name, tmp_path)
     run_python("from setuptools.build_meta import build_wheel; build_wheel('dist')", cwd=tmp_path)
     with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
-        shipped = {
-            name.replace("routerchain/templates/", "templates/") for name in wheel.namelist()
-        }
+        shipped = set(wheel.namelist())
     assert {path.as_posix() for path in files} - shipped == set()

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
@@ -141,7 +140,7 @@ class Catalog(Mapping[str, Expert]):
 
 
 def bundled_path(name: str) -> Path:
-    return Path(import_module("routerchain.templates").__path__[0], name)
+    return Path(__file__).parent.parent / "templates" / name
 
 
 def locate(source: str | PathLike[str]) -> Path:

@@ -12,7 +12,7 @@ from routerchain.catalog.fields import text_key
 from routerchain.catalog.problems import Problem, closest, in_file_order
 from routerchain.catalog.rendering import own_prompt
 from routerchain.catalog.template import BUILT_IN, variables_of
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 
 _MISPLACED_KEY = re.compile(r"^(?:examples|tests|documents):(?=\s*+- )", re.MULTILINE)
 

@@ -7,7 +7,7 @@ from routerchain.catalog.expert import Expert
 from routerchain.catalog.fields import Settings, name_key, variable_name_problem
 from routerchain.catalog.problems import Problem
 from routerchain.catalog.template import BUILT_IN, NAME, variables_of
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 
 _SPACED_VARIABLE = re.compile(rf"\{{(?= |{NAME} ) *+({NAME}) *+\}}")
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from routerchain.catalog.template import BUILT_IN, fill, variables_of
-from routerchain.history import History
+from routerchain.core.history import History
 
 DEFAULT = "default"
 DEFAULT_PROMPT = (

@@ -18,8 +18,8 @@ from routerchain.catalog.rendering import (
     to_yaml,
 )
 from routerchain.catalog.template import Part, replace_variables, to_format_string, variables_of
-from routerchain.errors import InputError
-from routerchain.files import write_atomically
+from routerchain.core.errors import InputError
+from routerchain.core.files import write_atomically
 
 
 @dataclass(frozen=True, slots=True)

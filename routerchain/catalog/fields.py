@@ -11,7 +11,7 @@ from routerchain.catalog.nodes import Node
 from routerchain.catalog.paths import find_documents
 from routerchain.catalog.problems import Report, closest
 from routerchain.catalog.template import BUILT_IN, NAME, variables_of
-from routerchain.errors import InputError, excerpt
+from routerchain.core.errors import InputError, excerpt
 
 FORMAT = 1
 EXPERT_KEYS = (

@@ -14,7 +14,7 @@ from routerchain.catalog.problems import CatalogError
 from routerchain.catalog.reading import Contents
 from routerchain.catalog.rendering import settings_data
 from routerchain.catalog.writing import add_examples, add_experts, write_catalog
-from routerchain.errors import InputError, excerpt
+from routerchain.core.errors import InputError, excerpt
 
 Source = str | PathLike[str]
 

@@ -11,7 +11,7 @@ from os import PathLike
 from typing import Any, NoReturn
 
 from routerchain.catalog.problems import CatalogError, Problem
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_VALUES, NESTING_DEPTH
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from routerchain.errors import InputError, excerpt
+from routerchain.core.errors import InputError, excerpt
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 DATA_SUFFIXES = (".json", ".yaml", ".yml")

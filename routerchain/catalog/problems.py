@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 _PROBLEMS_SHOWN = 50
 

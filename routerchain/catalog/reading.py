@@ -28,7 +28,7 @@ from routerchain.catalog.syntax import (
     unix_newlines,
 )
 from routerchain.catalog.template import FORMATTED_VARIABLE, from_format_string
-from routerchain.errors import InputError, excerpt
+from routerchain.core.errors import InputError, excerpt
 from routerchain.limits import EXPERTS
 
 SETTINGS_FILES = ("catalog.yaml", "catalog.yml")

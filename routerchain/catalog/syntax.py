@@ -9,8 +9,8 @@ from pathlib import Path
 from routerchain.catalog.as_typed import quote_text
 from routerchain.catalog.nodes import Node, parse_json, refuse
 from routerchain.catalog.problems import CatalogError, Report
-from routerchain.errors import InputError, LimitError
-from routerchain.files import read_text
+from routerchain.core.errors import InputError, LimitError
+from routerchain.core.files import read_text
 from routerchain.limits import FILE_VALUES
 
 _OPENING = re.compile(r"\s*+---[ \t]*+(?:\n|\Z)")

@@ -14,7 +14,7 @@ from routerchain.catalog.nodes import Node, parse_json, refuse
 from routerchain.catalog.problems import CatalogError, Problem, Report
 from routerchain.catalog.syntax import read_source, reporting
 from routerchain.catalog.workbooks import Cells, Unreadable, read_sheets
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_VALUES, QUESTION_CHARACTERS
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson")

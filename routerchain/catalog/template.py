@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 BUILT_IN = frozenset({"input", "history", "context"})
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from routerchain.catalog.nodes import refuse
-from routerchain.errors import InputError, LimitError
-from routerchain.files import read_bytes
+from routerchain.core.errors import InputError, LimitError
+from routerchain.core.files import read_bytes
 from routerchain.limits import FILE_BYTES, FILE_VALUES
 
 _EXCEL_ROWS = 2**20

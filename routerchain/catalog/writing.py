@@ -23,8 +23,8 @@ from routerchain.catalog.rendering import (
     to_yaml,
 )
 from routerchain.catalog.syntax import parse_data, parse_markdown, unix_newlines
-from routerchain.errors import InputError, excerpt
-from routerchain.files import create_files, read_bytes, read_text, write_atomically
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.files import create_files, read_bytes, read_text, write_atomically
 
 _UNSAFE_IN_A_FILE_NAME = re.compile(r"[^\w +#&()-]")
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)

@@ -8,7 +8,7 @@ import yaml
 
 from routerchain.catalog.as_typed import space_advice
 from routerchain.catalog.nodes import Node, TreeBuilder, check_values, refuse, refuse_nesting
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_BYTES, NESTING_DEPTH, YAML_ALIAS_NODES
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

@@ -20,9 +20,9 @@ from langchain_core.utils.pydantic import create_model_v2
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from routerchain.chains.legacy import Legacy
-from routerchain.chains.run import Run, session_of, within
 from routerchain.chains.session_memory import parts_for
-from routerchain.chains.steps import (
+from routerchain.core.errors import InputError
+from routerchain.core.steps import (
     Call,
     Rest,
     Steps,
@@ -35,7 +35,7 @@ from routerchain.chains.steps import (
     threaded,
     twin_of,
 )
-from routerchain.errors import InputError
+from routerchain.models.run import Run, session_of, within
 
 Values: TypeAlias = dict[str, Any]
 Managers: TypeAlias = type[CallbackManager] | type[AsyncCallbackManager]
@@ -79,7 +79,7 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
     def output_keys(self) -> list[str]: ...
 
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
-        """The chain's logic, for every way of calling it. See `routerchain.chains.steps`."""
+        """The chain's logic, for every way of calling it. See `routerchain.core.steps`."""
         raise NotImplementedError(f"{type(self).__name__} must define _call or _steps.")
 
     # The Runnable interface. `batch` and `abatch` are inherited.

@@ -11,8 +11,8 @@ from pydantic import field_validator
 from routerchain.chains.llm import LLMChain
 from routerchain.chains.locks import lock_for
 from routerchain.chains.memory import BaseChatMemory, ConversationBufferMemory
-from routerchain.chains.run import NOSTREAM
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
+from routerchain.models.run import NOSTREAM
 
 SUMMARY_PROMPT = PromptTemplate.from_template(
     "Rewrite the summary of this conversation so that it also covers the new lines. Keep names, "

@@ -12,9 +12,9 @@ from routerchain.chains import qa_prompts
 from routerchain.chains.base import Chain, Values, own_input_keys
 from routerchain.chains.llm import LLMChain
 from routerchain.chains.nested import answer_of
-from routerchain.chains.run import Run
-from routerchain.chains.steps import Steps, call
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
+from routerchain.core.steps import Steps, call
+from routerchain.models.run import Run
 
 
 class BaseCombineDocumentsChain(Chain):

@@ -15,11 +15,11 @@ from pydantic import ConfigDict, Field, model_validator
 
 from routerchain.chains.base import Chain, Managers, Values, memory_keys
 from routerchain.chains.memory import ConversationBufferMemory
-from routerchain.chains.messages import text_of
-from routerchain.chains.run import NOSTREAM, Run, RunManager
-from routerchain.chains.steps import Steps, adrive, call, drive, notify
-from routerchain.errors import InputError
-from routerchain.models import without_streaming
+from routerchain.core.errors import InputError
+from routerchain.core.steps import Steps, adrive, call, drive, notify
+from routerchain.models.loading import without_streaming
+from routerchain.models.messages import text_of
+from routerchain.models.run import NOSTREAM, Run, RunManager
 
 CONVERSATION_PROMPT = PromptTemplate.from_template(
     "You are the AI in this conversation. Be helpful and specific, and when you don't know "

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from routerchain.chains.legacy import Legacy
 from routerchain.chains.locks import lock_for
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 
 class ChatMessageHistory(Legacy, BaseModel):

@@ -8,9 +8,9 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackManager
 
 from routerchain.chains.base import Chain, Values
-from routerchain.chains.run import Run, session_of, within
 from routerchain.chains.session_memory import chain_for
-from routerchain.chains.steps import Steps, call
+from routerchain.core.steps import Steps, call
+from routerchain.models.run import Run, session_of, within
 
 
 def is_ours(chain: object) -> bool:

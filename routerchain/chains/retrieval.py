@@ -17,9 +17,9 @@ from routerchain.chains import combining, qa_prompts
 from routerchain.chains.base import Chain, Values, own_input_keys
 from routerchain.chains.llm import LLMChain
 from routerchain.chains.nested import answer_of
-from routerchain.chains.run import Run
-from routerchain.chains.steps import Steps, adrive, drive
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
+from routerchain.core.steps import Steps, adrive, drive
+from routerchain.models.run import Run
 
 _CHAIN_TYPES: Values = {
     "stuff": combining.StuffDocumentsChain,

@@ -9,9 +9,9 @@ from pydantic import ConfigDict, Field, model_validator
 
 from routerchain.chains.base import Chain, Values, memory_keys, own_input_keys
 from routerchain.chains.nested import answer_of, outputs_of
-from routerchain.chains.run import Run, within
-from routerchain.chains.steps import Call, Steps, threaded
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
+from routerchain.core.steps import Call, Steps, threaded
+from routerchain.models.run import Run, within
 
 
 class SequentialChain(Chain):

@@ -10,7 +10,7 @@ from langchain_core.language_models import BaseLanguageModel
 from langchain_core.prompts import BasePromptTemplate
 from pydantic import BaseModel
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -11,7 +11,7 @@ import numpy as np
 from routerchain.classifier import cache
 from routerchain.classifier.arrays import Floats, unit
 from routerchain.classifier.encoder import BATCH_TEXTS, Encoder, well_formed
-from routerchain.errors import SetupError
+from routerchain.core.errors import SetupError
 
 PROBE = "Which model is this? 这是哪个模型？ 1, 2, 3."
 REQUEST_CHARACTERS = 100_000

@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-from routerchain.files import write_atomically
+from routerchain.core.files import write_atomically
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -20,8 +20,8 @@ from routerchain.classifier.model import Model, lead
 from routerchain.classifier.passages import combine, split_passages
 from routerchain.classifier.space import PointIndex, Reading, read, skim
 from routerchain.classifier.spelling import count_terms
-from routerchain.decision import Decision, Neighbour
-from routerchain.errors import InputError
+from routerchain.core.decision import Decision, Neighbour
+from routerchain.core.errors import InputError
 from routerchain.limits import checked_question
 
 DEFAULT_THRESHOLD = 0.5

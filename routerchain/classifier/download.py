@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from routerchain.classifier import cache
-from routerchain.errors import SetupError
+from routerchain.core.errors import SetupError
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"

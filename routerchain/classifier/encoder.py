@@ -8,7 +8,7 @@ import numpy as np
 
 from routerchain.classifier import cache
 from routerchain.classifier.arrays import Floats, unit
-from routerchain.progress import tracked
+from routerchain.core.progress import tracked
 
 BATCH_TEXTS = 256
 _SURROGATES = re.compile("[\ud800-\udfff]")

@@ -4,7 +4,7 @@ from functools import cache
 
 from routerchain.classifier.adapter import Embeddings, EmbeddingsEncoder
 from routerchain.classifier.encoder import Encoder
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 
 def load_encoder(embeddings: Embeddings | Encoder | None = None) -> Encoder:

@@ -6,7 +6,7 @@ import typer
 
 from routerchain.cli.output import say, say_json
 from routerchain.cli.route import describe, open_router
-from routerchain.errors import InputError, RouterChainError
+from routerchain.core.errors import InputError, RouterChainError
 from routerchain.limits import checked_question
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def load_catalog(source: str, variables: list[str] | None) -> "Catalog":
 
 
 def has_model(catalog: "Catalog", model: str | None) -> bool:
-    from routerchain.models import configured_model
+    from routerchain.models.loading import configured_model
 
     return bool(configured_model(model, catalog)) or any(e.model for e in catalog.values())
 
@@ -42,7 +42,7 @@ def has_model(catalog: "Catalog", model: str | None) -> bool:
 def open_chain(
     catalog: "Catalog", model: str | None, router: "RouterKind", sessions: str | None = None
 ) -> Any:
-    from routerchain.models import LOCAL, configured_model
+    from routerchain.models.loading import LOCAL, configured_model
     from routerchain.routers.multi_prompt import MultiPromptChain
 
     if router == "cascade" and configured_model(model, catalog) == LOCAL:
@@ -52,8 +52,8 @@ def open_chain(
 
 def answer(chain: Any, question: str, session: str | None = None, *, json: bool = False) -> None:
     """Print the expert on standard error, and the answer on standard output as it comes."""
-    from routerchain.chains.finish import FinishWatcher
-    from routerchain.chains.run import NOSTREAM
+    from routerchain.models.finish import FinishWatcher
+    from routerchain.models.run import NOSTREAM
 
     finish = FinishWatcher(ignoring=NOSTREAM)
     config = finish.added_to({"configurable": {"session_id": session}})
@@ -89,8 +89,8 @@ def _streamed(chain: Any, question: str, config: Any) -> dict[str, Any]:
 
 def preview(catalog: "Catalog", router: "RouterKind", question: str, *, json: bool) -> None:
     """With no model: the expert, and its fixed response or else the prompt that would be sent."""
-    from routerchain.history import History
-    from routerchain.models import HOW_TO_CONNECT
+    from routerchain.core.history import History
+    from routerchain.models.loading import HOW_TO_CONNECT
 
     kind: RouterKind = "embedding" if router == "cascade" else router
     decision = open_router(kind, catalog, None).decide(checked_question(question))

@@ -13,7 +13,7 @@ from routerchain.cli.options import (
     ModelOption,
     RouterOption,
 )
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 from routerchain.limits import QUESTION_CHARACTERS, checked_question
 
 app = typer.Typer()

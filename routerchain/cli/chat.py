@@ -17,7 +17,7 @@ from routerchain.cli.options import (
 )
 from routerchain.cli.output import explain, say
 from routerchain.cli.sessions import SessionsOption
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 app = typer.Typer()
 

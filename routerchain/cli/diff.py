@@ -7,7 +7,7 @@ import typer
 
 from routerchain.cli.options import JsonOption
 from routerchain.cli.output import say, say_json
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 app = typer.Typer()
 

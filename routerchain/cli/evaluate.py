@@ -15,9 +15,9 @@ from routerchain.cli.options import (
     RouterOption,
 )
 from routerchain.cli.output import say, say_json
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
+from routerchain.core.files import write_atomically
 from routerchain.evaluation.wording import counted, milliseconds, one_line, percent
-from routerchain.files import write_atomically
 
 if TYPE_CHECKING:
     from routerchain.evaluation.results import Evaluation

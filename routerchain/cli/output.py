@@ -5,8 +5,8 @@ import re
 import sys
 from typing import Any, NoReturn
 
-from routerchain.errors import RouterChainError
-from routerchain.models import explain_failure
+from routerchain.core.errors import RouterChainError
+from routerchain.models.loading import explain_failure
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 

@@ -17,13 +17,13 @@ from routerchain.cli.options import (
     RouterOption,
 )
 from routerchain.cli.output import say, say_json
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 from routerchain.limits import checked_question
 
 if TYPE_CHECKING:
     from routerchain.catalog import Catalog
     from routerchain.classifier import Classifier
-    from routerchain.decision import Decision
+    from routerchain.core.decision import Decision
     from routerchain.routers.base import RouterChain
     from routerchain.routers.cascade import RouterKind
 

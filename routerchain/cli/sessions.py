@@ -7,7 +7,7 @@ import typer
 
 from routerchain.cli.options import JsonOption
 from routerchain.cli.output import fail, say, say_json
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 
 if TYPE_CHECKING:
     from routerchain.sessions import Sessions

@@ -9,7 +9,7 @@ import typer
 from routerchain.cli.options import DEFAULT_CATALOG, CatalogOption, JsonOption, ModelOption
 from routerchain.cli.output import say, say_json
 from routerchain.cli.sessions import SessionsOption, open_stored
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 from routerchain.evaluation.wording import counted, one_line
 from routerchain.limits import GROUPED_QUESTIONS
 

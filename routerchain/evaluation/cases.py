@@ -14,7 +14,7 @@ from routerchain.catalog.fields import name_key
 from routerchain.catalog.problems import closest, place_of
 from routerchain.catalog.syntax import read_source
 from routerchain.catalog.tables import read_table
-from routerchain.errors import InputError, excerpt
+from routerchain.core.errors import InputError, excerpt
 from routerchain.limits import QUESTION_CHARACTERS
 
 CatalogSource: TypeAlias = Catalog | str | PathLike[str]

@@ -14,8 +14,8 @@ from routerchain.catalog.fields import text_key
 from routerchain.catalog.problems import Report, in_file_order
 from routerchain.catalog.syntax import read_source, reporting
 from routerchain.classifier import Classifier, load_encoder
-from routerchain.decision import Decision
-from routerchain.errors import SetupError, excerpt
+from routerchain.core.decision import Decision
+from routerchain.core.errors import SetupError, excerpt
 from routerchain.evaluation.cases import CatalogSource
 
 # With fewer examples than this, leaving one out leaves too little of the expert to judge by.

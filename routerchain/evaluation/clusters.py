@@ -7,7 +7,7 @@ import numpy as np
 from routerchain.classifier import Encoder
 from routerchain.classifier.arrays import Floats, unit
 from routerchain.classifier.spelling import count_terms
-from routerchain.progress import in_batches
+from routerchain.core.progress import in_batches
 
 _ALIKE = 0.3  # on a scale from unrelated texts, 0, to the same text, 1
 _LEAST_MEANING = 0.25

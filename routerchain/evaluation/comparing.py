@@ -12,7 +12,7 @@ from routerchain.catalog.catalog import BUNDLED
 from routerchain.catalog.expert import DEFAULT
 from routerchain.catalog.syntax import read_source
 from routerchain.classifier import Classifier
-from routerchain.errors import InputError, excerpt
+from routerchain.core.errors import InputError, excerpt
 from routerchain.evaluation.cases import CaseSource, CatalogSource, load_cases, tests_of
 from routerchain.evaluation.changes import CatalogDiff, Cause, ExpertChange, Move
 from routerchain.evaluation.revisions import Revision

@@ -10,11 +10,11 @@ from routerchain.catalog import Catalog, Expert
 from routerchain.catalog.fields import name_key, text_key
 from routerchain.catalog.writing import add_examples
 from routerchain.classifier import Classifier
-from routerchain.errors import InputError, excerpt
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.progress import tracked
 from routerchain.evaluation.cases import CatalogSource
 from routerchain.evaluation.wording import one_line
-from routerchain.models import failure_name, load_model, resolve_model
-from routerchain.progress import tracked
+from routerchain.models.loading import failure_name, load_model, resolve_model
 
 _REQUEST = """\
 A router sends each user's message to one of several experts. Write {count} different messages \
@@ -110,8 +110,8 @@ def _request(expert: Expert, count: int, catalog: Catalog, router: Classifier) -
 
 def _ask(llm: Any, requests: dict[str, str]) -> Iterator[Draft]:
     """A failed call costs one expert its drafts. If the first calls all fail, so will the rest."""
-    from routerchain.chains.finish import early_stop
-    from routerchain.chains.messages import text_of
+    from routerchain.models.finish import early_stop
+    from routerchain.models.messages import text_of
 
     names = list(requests)
     for start in range(0, len(names), _CONCURRENT_CALLS):

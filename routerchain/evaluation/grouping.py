@@ -11,11 +11,11 @@ from routerchain.catalog import Catalog, Expert
 from routerchain.catalog.fields import name_key, text_key
 from routerchain.catalog.writing import add_experts
 from routerchain.classifier import Classifier, Encoder, load_encoder
+from routerchain.core.terms import is_unspaced, terms_of
 from routerchain.evaluation.cases import CatalogSource, load_questions
 from routerchain.evaluation.clusters import clusters_of
 from routerchain.evaluation.running import decide_all
 from routerchain.limits import GROUPED_QUESTIONS
-from routerchain.terms import is_unspaced, terms_of
 
 _EXAMPLES_WRITTEN = 10
 _LONGEST_EXAMPLE = 500

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from routerchain.catalog import Catalog
 from routerchain.catalog.expert import DEFAULT
 from routerchain.catalog.fields import text_key
-from routerchain.decision import Decision
+from routerchain.core.decision import Decision
 from routerchain.evaluation.cases import Case
 from routerchain.evaluation.wording import counted, one_line, percent
 

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 
 from routerchain.catalog import Catalog, CatalogError
 from routerchain.catalog.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
-from routerchain.errors import InputError, excerpt
-from routerchain.files import create_files
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.files import create_files
 from routerchain.limits import FILE_BYTES
 
 _LINK = "120000"

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from routerchain.catalog import Catalog
 from routerchain.classifier import Classifier
-from routerchain.decision import Decision
-from routerchain.errors import InputError
+from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError
+from routerchain.core.progress import in_batches, tracked
 from routerchain.evaluation.cases import Case, CaseSource, CatalogSource, load_cases, tests_of
 from routerchain.evaluation.results import Evaluation, Outcome
-from routerchain.progress import in_batches, tracked
 
 if TYPE_CHECKING:
     from routerchain.routers.base import RouterChain

@@ -7,11 +7,11 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
 
-from routerchain.chains.messages import as_history, text_of
-from routerchain.decision import Decision
-from routerchain.errors import InputError
-from routerchain.history import History
+from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError
+from routerchain.core.history import History
 from routerchain.limits import checked_question
+from routerchain.models.messages import as_history, text_of
 from routerchain.routers.base import Question
 from routerchain.sessions.window import Window
 

@@ -10,15 +10,15 @@ from langchain_core.runnables import ensure_config
 from pydantic import ConfigDict, Field
 
 from routerchain.catalog import Catalog, Expert
-from routerchain.chains.messages import text_of
-from routerchain.chains.run import NOSTREAM, Run
-from routerchain.chains.steps import Steps, adrive, drive
-from routerchain.decision import Decision
-from routerchain.errors import InputError, excerpt
+from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.names import match_name
+from routerchain.core.steps import Steps, adrive, drive
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import decide
+from routerchain.models.messages import text_of
+from routerchain.models.run import NOSTREAM, Run
 from routerchain.routers.base import CatalogSource, Question, RouterChain, chosen, undecided
-from routerchain.routers.names import match_name
 from routerchain.routers.prompts import recent_conversation
 
 _INSTRUCTIONS = "Which expert should answer the user's message?"

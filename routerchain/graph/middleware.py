@@ -22,11 +22,11 @@ from routerchain.catalog import Catalog
 from routerchain.catalog.expert import DEFAULT_PROMPT
 from routerchain.catalog.template import variables_of
 from routerchain.chains.base import Values
-from routerchain.chains.run import Run
-from routerchain.chains.steps import Call, Steps, adrive, drive
+from routerchain.core.steps import Call, Steps, adrive, drive
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import decide
-from routerchain.models import with_temperature
+from routerchain.models.loading import with_temperature
+from routerchain.models.run import Run
 from routerchain.routers.base import CatalogSource, RouterChain
 from routerchain.routers.cascade import RouterKind, build_router
 from routerchain.routers.expert import ExpertChain, expert_chains

@@ -10,14 +10,14 @@ from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
 
 from routerchain.chains.base import Values
 from routerchain.chains.nested import is_ours
-from routerchain.chains.run import NOSTREAM, Run, within
-from routerchain.chains.steps import Steps, adrive, call, drive
-from routerchain.decision import Decision
-from routerchain.errors import InputError, excerpt
+from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.names import match_name
+from routerchain.core.steps import Steps, adrive, call, drive
 from routerchain.graph.conversation import question_in, value_in
+from routerchain.models.run import NOSTREAM, Run, within
 from routerchain.routers.base import Question, check_names, decision_in, undecided
 from routerchain.routers.llm import NAMES
-from routerchain.routers.names import match_name
 
 logger = logging.getLogger(__name__)
 

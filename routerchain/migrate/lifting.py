@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from routerchain.errors import InputError, excerpt
-from routerchain.files import read_bytes
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.files import read_bytes
 from routerchain.limits import FILE_BYTES
 from routerchain.migrate.notebooks import is_notebook
 from routerchain.migrate.rewriter import describe, read_program

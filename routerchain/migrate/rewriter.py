@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 
-from routerchain.errors import InputError
-from routerchain.files import read_bytes, write_atomically
+from routerchain.core.errors import InputError
+from routerchain.core.files import read_bytes, write_atomically
 from routerchain.migrate import notebooks
 from routerchain.migrate.calls import CallRewriter
 from routerchain.migrate.imports import ImportRewriter

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 from routerchain.migrate import hooks
 from routerchain.migrate.notebooks import is_notebook
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from routerchain.files import read_bytes
+from routerchain.core.files import read_bytes
 from routerchain.migrate import table
 from routerchain.migrate.source import UNREADABLE, decode, parse
 

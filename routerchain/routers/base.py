@@ -11,13 +11,13 @@ from langchain_core.runnables import RunnableConfig
 
 from routerchain.catalog import Catalog
 from routerchain.chains.base import Chain, Values
-from routerchain.chains.messages import as_history
-from routerchain.chains.run import Run
-from routerchain.chains.steps import Steps, adrive, drive, together
-from routerchain.decision import Decision
-from routerchain.errors import InputError
-from routerchain.history import History
+from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError
+from routerchain.core.history import History
+from routerchain.core.steps import Steps, adrive, drive, together
 from routerchain.limits import checked_question
+from routerchain.models.messages import as_history
+from routerchain.models.run import Run
 
 CatalogSource: TypeAlias = Catalog | str | PathLike[str]
 """A catalog, its path, or the name of a bundled one."""

@@ -19,12 +19,12 @@ from langchain_core.runnables.configurable import DynamicRunnable
 from langchain_core.runnables.utils import AddableDict
 
 from routerchain.chains.base import Values, memory_keys, own_input_keys
-from routerchain.chains.messages import text_of
 from routerchain.chains.nested import outputs_of
-from routerchain.chains.run import Run
-from routerchain.chains.steps import Steps
-from routerchain.errors import InputError
-from routerchain.history import History
+from routerchain.core.errors import InputError
+from routerchain.core.history import History
+from routerchain.core.steps import Steps
+from routerchain.models.messages import text_of
+from routerchain.models.run import Run
 
 _BESIDE_THE_ANSWER = {"source_documents", "sources", "intermediate_steps", "full_generation"}
 

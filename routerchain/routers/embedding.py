@@ -11,13 +11,13 @@ from pydantic import ConfigDict, Field, PrivateAttr
 
 from routerchain.catalog import Catalog
 from routerchain.chains.base import Values
-from routerchain.chains.run import Run
-from routerchain.chains.steps import Steps, call
 from routerchain.classifier import Classifier
-from routerchain.decision import Decision
+from routerchain.core.decision import Decision
+from routerchain.core.steps import Steps, call
 from routerchain.follow_ups import FollowUps
 from routerchain.limits import checked_question
-from routerchain.models import sending_text
+from routerchain.models.loading import sending_text
+from routerchain.models.run import Run
 from routerchain.routers.base import CatalogSource, Question, RouterChain, check_names
 
 NamesAndDescriptions = Sequence[tuple[str, Sequence[str] | str]]

@@ -9,10 +9,10 @@ from pydantic import InstanceOf
 from routerchain.catalog import Catalog, Expert
 from routerchain.chains.base import Chain, Values
 from routerchain.chains.llm import answer
-from routerchain.chains.messages import as_history
-from routerchain.chains.run import Run
-from routerchain.chains.steps import Steps, call
-from routerchain.models import load_model, sending_text, with_temperature
+from routerchain.core.steps import Steps, call
+from routerchain.models.loading import load_model, sending_text, with_temperature
+from routerchain.models.messages import as_history
+from routerchain.models.run import Run
 
 
 class ExpertChain(Chain):

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from routerchain.chains.base import Values
 from routerchain.chains.llm import LLMChain, answer
-from routerchain.chains.run import NOSTREAM, Run
-from routerchain.chains.steps import Steps, together
-from routerchain.decision import Decision
-from routerchain.models import without_streaming
+from routerchain.core.decision import Decision
+from routerchain.core.steps import Steps, together
+from routerchain.models.loading import without_streaming
+from routerchain.models.run import NOSTREAM, Run
 from routerchain.routers.expert import ExpertChain
 from routerchain.routers.multi_prompt import MultiPromptChain
 

@@ -12,17 +12,17 @@ from pydantic import ConfigDict, PrivateAttr, model_validator
 
 from routerchain.catalog import Catalog, Expert
 from routerchain.chains.base import Values, own_input_keys
-from routerchain.chains.finish import FinishWatcher
 from routerchain.chains.llm import LLMChain
-from routerchain.chains.messages import as_history
-from routerchain.chains.run import NOSTREAM, Run
-from routerchain.chains.steps import Steps, call
-from routerchain.decision import Decision
-from routerchain.errors import InputError, excerpt
+from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.steps import Steps, call
 from routerchain.limits import checked_question
-from routerchain.models import failure_name, load_model, resolve_model
+from routerchain.models.finish import FinishWatcher
+from routerchain.models.loading import failure_name, load_model, resolve_model
+from routerchain.models.messages import as_history
+from routerchain.models.naming import DEFAULT, Namer
+from routerchain.models.run import NOSTREAM, Run
 from routerchain.routers.base import CatalogSource, Question, RouterChain, chosen, undecided
-from routerchain.routers.naming import DEFAULT, Namer
 from routerchain.routers.parser import Asked, RouterOutputParser, asked, resolve_name
 from routerchain.routers.prompts import NAME_ONLY_TEMPLATE, recent_conversation
 from routerchain.routers.replies import UnreadableReply, read_reply

@@ -12,7 +12,7 @@ from typing import Any
 
 import json_repair
 
-from routerchain.errors import LimitError
+from routerchain.core.errors import LimitError
 from routerchain.limits import NESTING_DEPTH, REPLY_VALUES
 
 _CLOSERS = {'"': '"', "'": "'", "“": '”"', "”": '”"', "‘": "’'", "「": "」", "＂": "＂"}

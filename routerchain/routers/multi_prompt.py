@@ -10,7 +10,7 @@ from langchain_core.language_models import LanguageModelLike
 from routerchain.catalog import Catalog
 from routerchain.chains.llm import ConversationChain, LLMChain
 from routerchain.chains.memory import GivenHistory
-from routerchain.models import resolve_model
+from routerchain.models.loading import resolve_model
 from routerchain.routers.base import CatalogSource, RouterChain
 from routerchain.routers.cascade import RouterKind, build_router
 from routerchain.routers.expert import expert_chains

@@ -10,9 +10,9 @@ from routerchain.chains.base import Values
 from routerchain.chains.llm import CONVERSATION_PROMPT, ConversationChain
 from routerchain.chains.memory import GivenHistory
 from routerchain.chains.retrieval import RetrievalQA
-from routerchain.chains.run import Run
-from routerchain.chains.steps import Steps
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
+from routerchain.core.steps import Steps
+from routerchain.models.run import Run
 from routerchain.routers.destination import Destination
 from routerchain.routers.multi_route import MultiRouteChain, with_sessions
 from routerchain.routers.prompt_infos import check_infos, router_for, zipped

@@ -13,17 +13,17 @@ from pydantic import ConfigDict, field_validator, model_validator
 from routerchain.chains.base import Chain, Values, memory_keys
 from routerchain.chains.memory import GivenHistory
 from routerchain.chains.nested import is_ours
-from routerchain.chains.run import Run, session_of, within
 from routerchain.chains.session_memory import memory_for
-from routerchain.chains.steps import Steps, call
-from routerchain.decision import Decision
-from routerchain.errors import InputError, RouterChainError, excerpt
-from routerchain.history import Turn
-from routerchain.models import failure_name
+from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError, RouterChainError, excerpt
+from routerchain.core.history import Turn
+from routerchain.core.names import match_name
+from routerchain.core.steps import Steps, call
+from routerchain.models.loading import failure_name
+from routerchain.models.run import Run, session_of, within
 from routerchain.routers.base import RouterChain, decision_in, undecided
 from routerchain.routers.destination import Destination
 from routerchain.routers.llm import NAMES
-from routerchain.routers.names import match_name
 from routerchain.sessions import Sessions
 
 logger = logging.getLogger(__name__)

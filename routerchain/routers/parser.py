@@ -8,8 +8,8 @@ from langchain_core.exceptions import OutputParserException
 from langchain_core.output_parsers import BaseOutputParser
 
 from routerchain.chains.legacy import Legacy
-from routerchain.errors import excerpt
-from routerchain.routers.names import match_name
+from routerchain.core.errors import excerpt
+from routerchain.core.names import match_name
 from routerchain.routers.replies import UnreadableReply, read_reply
 
 

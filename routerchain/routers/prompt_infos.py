@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.language_models import LanguageModelLike
 from langchain_core.prompts import BasePromptTemplate, ChatPromptTemplate, PromptTemplate
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 from routerchain.routers.base import check_names
 from routerchain.routers.llm import LLMRouterChain
 from routerchain.routers.parser import RouterOutputParser

@@ -1,6 +1,6 @@
 """What routers say to a language model."""
 
-from routerchain.history import History
+from routerchain.core.history import History
 
 # `.format(destinations=...)` leaves a template whose one variable is {input}: hence four braces.
 MULTI_PROMPT_ROUTER_TEMPLATE = """\
@@ -33,10 +33,6 @@ Choose the expert who should answer the message.
 {reply_format}
 
 {conversation}Message: {input}"""
-
-AS_NAME = "Don't answer the message. Reply with only the name of one expert, or DEFAULT."
-# Local servers enforce a schema without showing it to the model.
-AS_JSON = 'Reply as JSON: {"destination": "<name>"}'
 
 _RECENT_TURNS = 2
 _TURN_CHARACTERS = 300

@@ -9,10 +9,10 @@ import regex
 from langchain_core.runnables import Runnable, RunnableLambda
 from pydantic import ConfigDict, InstanceOf
 
-from routerchain.chains.run import NOSTREAM, Run
-from routerchain.chains.steps import Steps
-from routerchain.decision import Decision
-from routerchain.errors import InputError, excerpt
+from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.steps import Steps
+from routerchain.models.run import NOSTREAM, Run
 from routerchain.routers.base import Question, RouterChain, chosen, undecided
 
 Rule: TypeAlias = str | re.Pattern[str] | Callable[[str], Any]

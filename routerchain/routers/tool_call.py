@@ -13,10 +13,10 @@ from langchain_core.runnables.base import coerce_to_runnable
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel, ValidationError
 
-from routerchain.chains.finish import early_stop
-from routerchain.errors import InputError, excerpt
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.names import match_name
+from routerchain.models.finish import early_stop
 from routerchain.routers.base import check_names
-from routerchain.routers.names import match_name
 
 logger = logging.getLogger(__name__)
 

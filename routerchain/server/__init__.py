@@ -1,6 +1,6 @@
 """An OpenAI-compatible HTTP server in front of a catalog. Needs the `server` extra."""
 
-from routerchain.errors import needs_extra
+from routerchain.core.errors import needs_extra
 
 with needs_extra("server"):
     from routerchain.server.app import create_app

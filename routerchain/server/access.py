@@ -8,7 +8,7 @@ from functools import lru_cache
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 from routerchain.server.failures import ApiError
 
 _PAGES = ("/", "/docs", "/openapi.json", "/health")

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from routerchain.decision import Decision
+from routerchain.core.decision import Decision
 from routerchain.routers.base import RouterChain
 from routerchain.routers.embedding import CatalogEmbeddingRouter
 

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from routerchain.catalog.template import BUILT_IN
-from routerchain.history import History, Turn
+from routerchain.core.history import History, Turn
 from routerchain.limits import REQUEST_BYTES, REQUEST_ITEMS
 
 # Chat UIs send these whether or not they use the feature. With such a value, they ask for nothing.

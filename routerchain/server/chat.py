@@ -11,9 +11,9 @@ from fastapi import APIRouter, Request, Response
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 
-from routerchain.chains.finish import FinishWatcher
-from routerchain.chains.run import NOSTREAM
-from routerchain.decision import Decision
+from routerchain.core.decision import Decision
+from routerchain.models.finish import FinishWatcher
+from routerchain.models.run import NOSTREAM
 from routerchain.server.bodies import ChatRequest, history_of
 from routerchain.server.failures import ApiError
 from routerchain.server.responses import EventStream, Json, event

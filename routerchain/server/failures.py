@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from langchain_core import exceptions as model_errors
 from starlette.exceptions import HTTPException
 
-from routerchain.errors import InputError, LimitError, SetupError
-from routerchain.models import raised_in_a_model
+from routerchain.core.errors import InputError, LimitError, SetupError
+from routerchain.models.loading import raised_in_a_model
 from routerchain.server.responses import Json
 from routerchain.sessions import StorageError
 

@@ -6,7 +6,7 @@ import socket
 import uvicorn
 from fastapi import FastAPI
 
-from routerchain.errors import InputError, SetupError
+from routerchain.core.errors import InputError, SetupError
 from routerchain.server.access import is_loopback
 from routerchain.server.failures import logger
 

@@ -11,7 +11,7 @@ from langchain_core.language_models import BaseLanguageModel
 
 from routerchain.catalog import Catalog
 from routerchain.catalog.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
-from routerchain.errors import RouterChainError
+from routerchain.core.errors import RouterChainError
 from routerchain.routers.multi_prompt import MultiPromptChain
 from routerchain.server.batching import Batcher
 from routerchain.server.bodies import SAMPLING

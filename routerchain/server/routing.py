@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from routerchain.decision import Decision
+from routerchain.core.decision import Decision
 from routerchain.server.bodies import RouteRequest, history_of
 from routerchain.server.responses import Json
 from routerchain.server.service import service_of

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 from routerchain.server.failures import ApiError
 from routerchain.server.responses import Json
 from routerchain.server.service import owner_of, service_of

@@ -11,7 +11,7 @@ from pathlib import Path
 import sqlalchemy as sql
 from sqlalchemy import bindparam
 
-from routerchain.history import Turn
+from routerchain.core.history import Turn
 from routerchain.sessions import schema
 from routerchain.sessions.schema import sessions, turns
 from routerchain.sessions.store import (

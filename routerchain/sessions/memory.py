@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from routerchain import limits
-from routerchain.history import Turn
+from routerchain.core.history import Turn
 from routerchain.sessions.store import Head, SessionInfo, fell_back
 
 _TURN_OVERHEAD = 2_000

@@ -10,7 +10,7 @@ from pathlib import Path
 import sqlalchemy as sql
 from sqlalchemy import Column
 
-from routerchain.errors import InputError, needs_extra
+from routerchain.core.errors import InputError, needs_extra
 from routerchain.sessions.store import StorageError
 
 VERSION = 1

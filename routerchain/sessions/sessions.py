@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from routerchain import limits
-from routerchain.errors import InputError, excerpt
-from routerchain.history import History, Turn
+from routerchain.core.errors import InputError, excerpt
+from routerchain.core.history import History, Turn
 from routerchain.sessions.memory import MemoryStore
 from routerchain.sessions.store import SessionInfo, Store, turn_to_dict
 from routerchain.sessions.summary import Summariser

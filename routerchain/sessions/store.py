@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Protocol
 
-from routerchain.decision import Decision
-from routerchain.errors import SetupError
-from routerchain.history import Turn
+from routerchain.core.decision import Decision
+from routerchain.core.errors import SetupError
+from routerchain.core.history import Turn
 
 
 class StorageError(SetupError):

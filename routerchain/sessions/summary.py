@@ -5,7 +5,7 @@ import logging
 import threading
 from typing import Any
 
-from routerchain.history import History
+from routerchain.core.history import History
 from routerchain.sessions.store import Head, Store
 from routerchain.sessions.window import Window, clip
 

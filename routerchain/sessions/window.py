@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from routerchain.history import Turn
+from routerchain.core.history import Turn
 
 _GAP = "\n[…]\n"
 

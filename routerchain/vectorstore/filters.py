@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 Metadata = dict[str, Any]
 Filter = Metadata | Callable[[Metadata], bool] | None

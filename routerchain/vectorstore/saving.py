@@ -12,7 +12,7 @@ from typing import Any
 import faiss
 import numpy as np
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 FORMAT_VERSION = 1
 

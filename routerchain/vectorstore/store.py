@@ -17,8 +17,8 @@ from langchain_core.vectorstores.utils import maximal_marginal_relevance
 from numpy.typing import NDArray
 
 from routerchain.chains.locks import lock_for
-from routerchain.errors import InputError
-from routerchain.files import write_atomically
+from routerchain.core.errors import InputError
+from routerchain.core.files import write_atomically
 from routerchain.vectorstore.filters import Filter, Metadata, passes
 from routerchain.vectorstore.saving import packed, unpacked
 

@@ -8,7 +8,7 @@ from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder, Prom
 from routerchain.catalog import Catalog, CatalogError
 from routerchain.catalog.exporting import export_catalog
 from routerchain.catalog.importing import import_catalog
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 
 INFOS = [
     {

@@ -2,8 +2,8 @@ import pytest
 
 from routerchain.catalog import Catalog, Expert
 from routerchain.catalog.template import fill, variables_of
-from routerchain.errors import InputError
-from routerchain.history import History, Turn
+from routerchain.core.errors import InputError
+from routerchain.core.history import History, Turn
 
 HISTORY = History((Turn("Hi", "Hello"),))
 EARLIER = [("user", "Hi"), ("assistant", "Hello")]

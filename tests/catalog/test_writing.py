@@ -5,8 +5,8 @@ import pytest
 
 from routerchain.catalog import Catalog
 from routerchain.catalog.writing import add_examples, write_catalog
-from routerchain.errors import InputError
-from routerchain.files import create_files, write_atomically
+from routerchain.core.errors import InputError
+from routerchain.core.files import create_files, write_atomically
 
 NEW = "Error: order #1"
 

@@ -5,7 +5,7 @@ import pytest
 
 from routerchain.catalog import Catalog
 from routerchain.classifier import Classifier
-from routerchain.errors import InputError, LimitError
+from routerchain.core.errors import InputError, LimitError
 from routerchain.limits import QUESTION_CHARACTERS
 from tests.support.classifying import BILLING, SHIPPING, catalog_of
 

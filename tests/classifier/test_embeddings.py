@@ -5,7 +5,7 @@ import openai
 import pytest
 
 from routerchain.classifier import Classifier, load_encoder
-from routerchain.errors import SetupError
+from routerchain.core.errors import SetupError
 from tests.support.classifying import BILLING, SHIPPING, WordEmbeddings, catalog_of
 
 DESKS = catalog_of(billing=BILLING, shipping=SHIPPING)

@@ -16,7 +16,7 @@ from routerchain import (
     MultiPromptChain,
     RouterChain,
 )
-from routerchain.decision import Decision
+from routerchain.core.decision import Decision
 from tests.support.fake_openai import Reply
 
 

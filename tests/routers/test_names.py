@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from routerchain.routers.names import match_name
+from routerchain.core.names import match_name
 
 NAMES = [
     *("billing", "billing_eu", "computer science", "tech_support", "physics", "math", "物理"),

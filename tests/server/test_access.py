@@ -4,7 +4,7 @@ import socket
 import httpx2
 import pytest
 
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
 from routerchain.limits import REQUEST_BYTES, REQUEST_ITEMS
 from routerchain.server import create_app, listen
 

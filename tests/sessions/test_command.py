@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from routerchain.decision import Decision
-from routerchain.history import Turn
+from routerchain.core.decision import Decision
+from routerchain.core.history import Turn
 from routerchain.sessions import Sessions
 
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from routerchain.history import Turn
+from routerchain.core.history import Turn
 from routerchain.sessions import Sessions
 
 
@@ -60,7 +60,7 @@ def test_threads_share_one_object(sessions):
 def test_a_forked_worker_and_its_parent_both_write(url):
     program = """if True:
         import os, sys
-        from routerchain.history import Turn
+        from routerchain.core.history import Turn
         from routerchain.sessions import Sessions
         sessions = Sessions(sys.argv[1])
         child = os.fork()

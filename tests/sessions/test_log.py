@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from routerchain import limits
-from routerchain.decision import Decision, Neighbour
-from routerchain.errors import InputError
-from routerchain.history import Turn
+from routerchain.core.decision import Decision, Neighbour
+from routerchain.core.errors import InputError
+from routerchain.core.history import Turn
 from routerchain.sessions import Sessions, StorageError, default_url
 
 POET = Decision(

@@ -4,7 +4,7 @@ import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableLambda
 
-from routerchain.history import Turn
+from routerchain.core.history import Turn
 from routerchain.sessions import Sessions
 
 

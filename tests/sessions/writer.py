@@ -4,7 +4,7 @@ import sys
 
 import sqlalchemy  # noqa: F401 - imported before the start signal, so that the writers overlap
 
-from routerchain.history import Turn
+from routerchain.core.history import Turn
 from routerchain.sessions import Sessions
 
 url, name, count = sys.argv[1:]

@@ -10,7 +10,7 @@ from routerchain.catalog.fields import Settings, name_key, usable_name
 from routerchain.catalog.nodes import Node, refuse
 from routerchain.catalog.problems import Problem
 from routerchain.catalog.reading import check_count
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 
 SINGLE_VALUES = ("description", "prompt", "model", "temperature", "response", "documents")
 

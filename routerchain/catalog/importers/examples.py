@@ -14,7 +14,7 @@ from routerchain.catalog.problems import CatalogError, closest
 from routerchain.catalog.reading import INFO_KEYS, Contents, read_prompt_infos
 from routerchain.catalog.tables import Row, read_table
 from routerchain.catalog.template import from_format_string
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 
 _EXPERT_COLUMNS = ("description", "prompt", "response")
 _CONTENT_COLUMNS = ("input", *_EXPERT_COLUMNS)

@@ -11,7 +11,7 @@ from routerchain.catalog.importers.prompts import Prompt, add_prompt, from_doubl
 from routerchain.catalog.nodes import Node
 from routerchain.catalog.problems import Report
 from routerchain.catalog.syntax import parse_markdown, read_source
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 
 _DOTPROMPT_ROLE = re.compile(r"""\{\{\s*+role\s++["'](\w++)["']\s*+\}\}""")
 _DOTPROMPT_HISTORY = re.compile(r"\{\{\s*+history\s*+\}\}")

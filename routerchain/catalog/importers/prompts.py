@@ -13,7 +13,7 @@ from routerchain.catalog.template import (
     replace_variables,
     variables_of,
 )
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 
 _QUESTION_NAMES = {"question", "query", "userinput", "humaninput", "usermessage", "userquestion"}
 _HISTORY_NAMES = {"chathistory", "conversationhistory"}

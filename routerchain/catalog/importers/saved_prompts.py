@@ -14,7 +14,7 @@ from routerchain.catalog.nodes import Node, from_python, refuse
 from routerchain.catalog.paths import DATA_SUFFIXES, confined
 from routerchain.catalog.syntax import parse_data, read_source, unix_newlines
 from routerchain.catalog.template import Part, compose, from_format_string, replace_variables
-from routerchain.errors import excerpt
+from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_BYTES
 
 _ROLES = {"System": "system", "Human": "user", "AI": "assistant"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from routerchain.decision import Decision
+from routerchain.core.decision import Decision
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,8 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, convert_to_messages
 
-from routerchain.errors import InputError
-from routerchain.history import History, Turn
+from routerchain.core.errors import InputError
+from routerchain.core.history import History, Turn
 
 
 def text_of(reply: Any) -> str:

@@ -10,13 +10,15 @@ from langchain_core.exceptions import ModelInvalidRequestError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
 
-from routerchain.chains.finish import EarlyStop, FinishWatcher
-from routerchain.chains.messages import text_of
-from routerchain.chains.run import NOSTREAM, Run
-from routerchain.chains.steps import Steps
-from routerchain.models import with_temperature, without_streaming
-from routerchain.routers.prompts import AS_JSON, AS_NAME
+from routerchain.core.steps import Steps
+from routerchain.models.finish import EarlyStop, FinishWatcher
+from routerchain.models.loading import with_temperature, without_streaming
+from routerchain.models.messages import text_of
+from routerchain.models.run import NOSTREAM, Run
 
+AS_NAME = "Don't answer the message. Reply with only the name of one expert, or DEFAULT."
+# Local servers enforce a schema without showing it to the model.
+AS_JSON = 'Reply as JSON: {"destination": "<name>"}'
 DEFAULT = "DEFAULT"
 _MAX_ENUM = 250  # past this, OpenAI limits the total length of the values as well
 _NEEDS_ESCAPING = re.compile(r'["\\\n]')  # which OpenAI refuses in a strict schema's values

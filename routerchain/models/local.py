@@ -7,7 +7,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_huggingface import ChatHuggingFace, HuggingFacePipeline
 from transformers.utils import logging
 
-from routerchain.errors import SetupError
+from routerchain.core.errors import SetupError
 
 DEFAULT_NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
 MAX_NEW_TOKENS = 512

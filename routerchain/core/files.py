@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from routerchain.errors import InputError, LimitError
+from routerchain.core.errors import InputError, LimitError
 from routerchain.limits import FILE_BYTES
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from routerchain.errors import InputError, SetupError, needs_extra
+from routerchain.core.errors import InputError, SetupError, needs_extra
 
 if TYPE_CHECKING:
     from langchain_core.language_models import LanguageModelLike
@@ -59,7 +59,7 @@ def load_model(spec: str | None = None, *, temperature: float | None = None) -> 
     provider, _, name = spec.partition(":")
     if provider == LOCAL:
         with needs_extra("local"):
-            from routerchain.local_model import load_local_model
+            from routerchain.models.local import load_local_model
 
         return load_local_model(name)
     if not provider or not name:

@@ -9,8 +9,8 @@ from langchain_core.callbacks import AsyncCallbackManagerForChainRun, CallbackMa
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 
-from routerchain.chains.steps import Call, Relay, Steps, call, notify
-from routerchain.errors import InputError
+from routerchain.core.errors import InputError
+from routerchain.core.steps import Call, Relay, Steps, call, notify
 
 RunManager = CallbackManagerForChainRun | AsyncCallbackManagerForChainRun
 

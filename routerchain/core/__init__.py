@@ -1,0 +1,1 @@
+"""The types and rules that everything else shares. Nothing here imports LangChain."""

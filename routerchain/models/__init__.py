@@ -1,0 +1,1 @@
+"""Language models: building them by name, calling them, and reading how a call ended."""

@@ -1,1 +1,0 @@
-"""The bundled catalogs, one folder each."""

@@ -15,6 +15,8 @@ class Turn:
     text: str
     decision: Decision | None = None
     created: datetime | None = None
+    finish_reason: str | None = None
+    """How the answer ended, where that is known: "stop", or else why it isn't whole."""
 
     @property
     def destination(self) -> str | None:

@@ -15,13 +15,16 @@ from collections.abc import (
     Iterator,
     Sequence,
 )
+from concurrent.futures import wait
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from langchain_core.runnables.config import ContextThreadPoolExecutor, run_in_executor
+from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langchain_core.runnables.utils import AddableDict, gather_with_concurrency
+
+from routerchain.core.workers import WAITING, Workers, in_background
 
 T = TypeVar("T")
 
@@ -60,8 +63,8 @@ def call(target: object, method: str, /, *args: Any, **kwargs: Any) -> Call:
     return Call(blocking, partial(twin, *args, **kwargs)) if twin else threaded(blocking)
 
 
-def threaded(blocking: Callable[[], Any]) -> Call:
-    return Call(blocking, partial(run_in_executor, None, blocking))
+def threaded(blocking: Callable[[], Any], workers: Workers = WAITING) -> Call:
+    return Call(blocking, partial(workers.run, blocking))
 
 
 def twin_of(target: object, method: str) -> Any:
@@ -94,6 +97,25 @@ def together(branches: Sequence[Steps[T]], limit: int | None = None) -> Steps[li
         in_threads, lambda: gather_with_concurrency(limit, *map(adrive, branches))
     )
     return results
+
+
+def in_time(steps: Steps[T], seconds: float) -> Steps[T | None]:
+    """The steps' result, or None if they take longer. A blocking call then ends unheeded."""
+
+    def blocking() -> T | None:
+        outcome = in_background(partial(drive, steps))
+        return outcome.result() if wait([outcome], seconds).done else None
+
+    async def awaiting() -> T | None:
+        task = asyncio.create_task(adrive(steps))
+        try:
+            await asyncio.wait([task], timeout=seconds)
+            return task.result() if task.done() else None
+        finally:
+            task.cancel()
+
+    result: T | None = yield Call(blocking, awaiting)
+    return result
 
 
 def drive(steps: Steps[T]) -> T:

@@ -12,6 +12,7 @@ import sqlalchemy as sql
 from sqlalchemy import bindparam
 
 from routerchain.core.history import Turn
+from routerchain.core.workers import stop_if_caller_left
 from routerchain.sessions import schema
 from routerchain.sessions.schema import sessions, turns
 from routerchain.sessions.store import (
@@ -23,12 +24,19 @@ from routerchain.sessions.store import (
     turn_to_dict,
 )
 
-# This locks the session's row until the turn is committed. Turns therefore become visible in the
+# Counting locks the session's row until the turn is committed. Turns so become visible in the
 # order of their numbers, and a summary can't skip one that was still on its way.
-_NEXT_NUMBER = sql.text(
+_START_OR_COUNT = sql.text(
     "INSERT INTO routerchain_sessions (id, turns, updated) VALUES (:id, 1, :now) ON CONFLICT (id) "
-    "DO UPDATE SET turns = routerchain_sessions.turns + 1, updated = :now RETURNING key, turns"
+    "DO UPDATE SET turns = routerchain_sessions.turns + 1, updated = :now"
 )
+_COUNT = sql.text(
+    "UPDATE routerchain_sessions SET turns = turns + 1, updated = :now WHERE key = :key"
+)
+_ADD_TURN = sql.text(
+    "INSERT INTO routerchain_turns (session, number, fell_back, turn) "
+    "SELECT key, turns, :fell_back, :turn FROM routerchain_sessions WHERE id = :id"
+).bindparams(bindparam("turn", type_=sql.JSON), bindparam("fell_back", type_=sql.Boolean))
 _HEAD = sql.select(*sessions.c["key", "turns", "summary", "summarised"]).where(
     sessions.c.id == bindparam("id")
 )
@@ -52,12 +60,16 @@ class DatabaseStore:
         with self._transaction() as connection:
             schema.ensure_tables(connection)
 
-    def append(self, session_id: str, turn: Turn) -> None:
-        row = {"fell_back": fell_back(turn), "turn": turn_to_dict(turn)}
+    def __reduce__(self) -> tuple[object, ...]:
+        return DatabaseStore, (self._engine.url.render_as_string(hide_password=False),)
+
+    def append(self, session_id: str, turn: Turn, head: Head | None) -> None:
+        session = {"id": session_id, "now": time.time(), "key": head and head.key}
+        row = {"id": session_id, "fell_back": fell_back(turn), "turn": turn_to_dict(turn)}
         with self._transaction() as connection:
-            now = {"id": session_id, "now": time.time()}
-            key, number = connection.execute(_NEXT_NUMBER, now).one()
-            connection.execute(turns.insert(), {"session": key, "number": number, **row})
+            if connection.execute(_COUNT if head else _START_OR_COUNT, session).rowcount:
+                connection.execute(_ADD_TURN, row)
+            stop_if_caller_left()  # as it may have, while the database was locked
 
     def head(self, session_id: str) -> Head | None:
         with self._transaction() as connection:
@@ -76,9 +88,10 @@ class DatabaseStore:
             connection.execute(update)
 
     def listing(self, prefix: str) -> list[SessionInfo]:
+        start = sql.func.substr(sessions.c.id, 1, sql.func.length(prefix))  # LIKE ignores case
         query = (
             sql.select(*sessions.c["id", "turns", "updated"])
-            .where(sql.func.substr(sessions.c.id, 1, len(prefix)) == prefix)  # LIKE ignores case
+            .where(start == prefix)
             .order_by(sessions.c.updated.desc())
         )
         with self._transaction() as connection:

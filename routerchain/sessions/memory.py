@@ -1,6 +1,5 @@
 """Turns kept in this process, within a fixed size."""
 
-import itertools
 import threading
 from collections import OrderedDict
 from dataclasses import replace
@@ -23,15 +22,25 @@ class MemoryStore:
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
-        self._keys = itertools.count(1)
+        self._last_key = 0
         self._listing: OrderedDict[str, tuple[int, datetime]] = OrderedDict()
         self._heads: dict[int, Head] = {}
         self._turns: dict[int, OrderedDict[int, Turn]] = {}
         self._weight = 0
 
-    def append(self, session_id: str, turn: Turn) -> None:
+    def __getstate__(self) -> dict[str, object]:
         with self._lock:
-            head = self.head(session_id) or Head(next(self._keys))
+            turns = {key: session.copy() for key, session in self._turns.items()}
+            copies = {"_listing": self._listing.copy(), "_heads": self._heads.copy()}
+            return {**vars(self), **copies, "_turns": turns, "_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
+
+    def append(self, session_id: str, turn: Turn, head: Head | None) -> None:
+        with self._lock:
+            self._last_key += 1
+            head = self.head(session_id) or Head(self._last_key)
             self._heads[head.key] = replace(head, turns=head.turns + 1)
             self._listing[session_id] = head.key, datetime.now(UTC)
             self._listing.move_to_end(session_id)

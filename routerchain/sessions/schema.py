@@ -6,15 +6,17 @@ import time
 import weakref
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import Column
 
+from routerchain import limits
 from routerchain.core.errors import InputError, needs_extra
 from routerchain.sessions.store import StorageError
 
 VERSION = 1
-LOCK_WAIT_SECONDS = 60
+_OLDEST_SQLITE = (3, 24)
 
 _metadata = sql.MetaData()
 _Key = sql.BigInteger().with_variant(sql.Integer, "sqlite")
@@ -73,16 +75,38 @@ def parse_url(location: str | Path) -> sql.URL:
 
 
 def make_engine(url: sql.URL) -> sql.Engine:
-    # hide_parameters keeps the conversation out of error messages, and so out of logs.
-    if url.drivername == "sqlite":
-        path = _prepare_file(Path(url.database or "").expanduser().absolute())
-        url = sql.URL.create("sqlite", database=str(path))
-        engine = sql.create_engine(url, creator=lambda: _connect(path), hide_parameters=True)
-    else:
-        url = url.update_query_dict({"connect_timeout": "10", **url.query})
-        with needs_extra("postgres"):
-            engine = sql.create_engine(url, pool_pre_ping=True, hide_parameters=True)
+    engine = _sqlite_engine(url) if url.drivername == "sqlite" else _postgres_engine(url)
+    engine.hide_parameters = True  # keeps the conversation out of errors, and so out of logs
     _engines.add(engine)
+    return engine
+
+
+def _sqlite_engine(url: sql.URL) -> sql.Engine:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StorageError(
+            f"Sessions need SQLite 3.24 or later, and this Python has {sqlite3.sqlite_version}. "
+            "Use a newer one, or PostgreSQL."
+        )
+    path = _prepare_file(Path(url.database or "").expanduser().absolute())
+    url = sql.URL.create("sqlite", database=str(path))
+    # With a bounded pool, writers that wait for a lock would leave readers no connection.
+    return sql.create_engine(url, creator=lambda: _connect(path), max_overflow=-1)
+
+
+def _postgres_engine(url: sql.URL) -> sql.Engine:
+    seconds = limits.DATABASE_WAIT_SECONDS
+    milliseconds = str(round(seconds * 1000))
+    # Without an encoding, the driver gives bytes for the text of a SQL_ASCII database.
+    usual = {"client_encoding": "utf8", "connect_timeout": "10", "tcp_user_timeout": milliseconds}
+    url = url.update_query_dict({**usual, **url.query})
+    with needs_extra("postgres"):
+        engine = sql.create_engine(url, pool_pre_ping=True, pool_timeout=seconds)
+
+    @sql.event.listens_for(engine, "connect")
+    def bound_waits(connection: Any, record: object) -> None:  # PgBouncer refuses it in the URL
+        connection.cursor().execute(f"SET lock_timeout = {milliseconds}")
+        connection.commit()
+
     return engine
 
 
@@ -96,14 +120,16 @@ def _prepare_file(path: Path) -> Path:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, check_same_thread=False)
+    connection = sqlite3.connect(
+        path, timeout=limits.DATABASE_WAIT_SECONDS, check_same_thread=False
+    )
     connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")
     return connection
 
 
 def use_write_ahead_log(path: Path) -> None:
     """Let readers and a writer work at once. SQLite doesn't wait for the lock that this needs."""
-    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    deadline = time.monotonic() + limits.DATABASE_WAIT_SECONDS
     with closing(_connect(path)) as connection:
         while True:
             try:

@@ -4,13 +4,14 @@ import os
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from routerchain import limits
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.history import History, Turn
+from routerchain.sessions.gates import Gate, Gates
 from routerchain.sessions.memory import MemoryStore
-from routerchain.sessions.store import SessionInfo, Store, turn_to_dict
+from routerchain.sessions.store import Head, SessionInfo, Store, turn_to_dict
 from routerchain.sessions.summary import Summariser
 from routerchain.sessions.window import Window
 
@@ -24,6 +25,15 @@ def default_url() -> str:
 
     default = user_data_path("routerchain", appauthor=False) / "sessions.db"
     return os.environ.get("ROUTERCHAIN_SESSIONS") or str(default)
+
+
+class OpenTurn(NamedTuple):
+    """A session as it was when a question arrived."""
+
+    history: History
+    head: Head | None
+    gate: Gate
+    deletions: int
 
 
 class Sessions:
@@ -44,24 +54,45 @@ class Sessions:
     ) -> None:
         if max_messages < 2 or max_characters < 100:
             raise InputError("max_messages must be at least 2, and max_characters at least 100.")
-        self.llm = llm
-        self._store = _open(url)
-        self._window = Window(max_messages // 2, max_characters)
+        window = Window(max_messages // 2, max_characters)
+        self.__setstate__((llm, _open(url), window))
+
+    def __getstate__(self) -> tuple[Any, Store, Window]:
+        """A copy has the turns that are in memory, or opens the same database."""
+        return self.llm, self._store, self._window
+
+    def __setstate__(self, state: tuple[Any, Store, Window]) -> None:
+        self.llm, self._store, self._window = state
         self._summariser = Summariser(self._store, self._window)
+        self._gates = Gates()
 
     def history(self, session_id: str) -> History:
         """What the session's next prompt gets."""
-        head = self._store.head(_checked(session_id))
+        return self.begin(session_id).history
+
+    def begin(self, session_id: str) -> OpenTurn:
+        """Read the history for a turn that `append` will store once it is answered."""
+        gate = self._gates.of(_checked(session_id))
+        deletions, head = gate.deletions, self._store.head(session_id)
         if head is None:
-            return History()
+            return OpenTurn(History(), head, gate, deletions)
         after = max(head.summarised, head.turns - self._window.turns)
         turns = self._window.latest(self._store.read(head, after, head.turns))
-        return History(tuple(turns), head.summary)
+        return OpenTurn(History(tuple(turns), head.summary), head, gate, deletions)
 
-    def append(self, session_id: str, turn: Turn, *, llm: Any = None) -> None:
-        """Store a turn, whole or not at all. `llm` summarises if this object has no model."""
+    def append(
+        self, session_id: str, turn: Turn, *, llm: Any = None, begun: OpenTurn | None = None
+    ) -> None:
+        """Store a turn, whole or not at all.
+
+        `llm` summarises if this object has no model. Given what `begin` returned, the turn is
+        dropped if its session has been deleted since.
+        """
         turn = replace(turn, created=turn.created or datetime.now(UTC))
-        self._store.append(_checked(session_id), turn)
+        with self._gates.of(_checked(session_id)) as gate:
+            if begun and begun.deletions != gate.deletions:
+                return
+            self._store.append(session_id, turn, begun.head if begun else None)
         llm = llm if self.llm is None else self.llm
         if llm is not None:
             self._summariser.start_if_due(session_id, llm)
@@ -90,7 +121,10 @@ class Sessions:
 
     def delete(self, session_id: str) -> bool:
         """Remove the session's turns and summary, and say whether there were any."""
-        return self._store.delete(_checked(session_id))
+        with self._gates.of(_checked(session_id)) as gate:
+            existed = self._store.delete(session_id)
+            gate.deletions += 1
+        return existed
 
     def list(self, prefix: str = "") -> list[SessionInfo]:
         """The sessions whose ids start with `prefix`, the last used first."""

@@ -38,7 +38,8 @@ class Head:
 
 
 class Store(Protocol):
-    def append(self, session_id: str, turn: Turn) -> None: ...
+    def append(self, session_id: str, turn: Turn, head: Head | None) -> None:
+        """Do nothing if another process has deleted the session since `head` was read."""
 
     def head(self, session_id: str) -> Head | None: ...
 
@@ -64,14 +65,14 @@ def turn_to_dict(turn: Turn) -> dict[str, Any]:
         "text": turn.text,
         "decision": turn.decision.to_dict() if turn.decision else None,
         "created": turn.created.isoformat() if turn.created else None,
+        **({"finish_reason": turn.finish_reason} if turn.finish_reason else {}),
     }
 
 
 def turn_from_dict(fields: dict[str, Any]) -> Turn:
     decision = Decision.from_dict(fields["decision"]) if fields["decision"] else None
-    return Turn(
-        fields["input"], fields["text"], decision, datetime.fromisoformat(fields["created"])
-    )
+    created = datetime.fromisoformat(fields["created"])
+    return Turn(fields["input"], fields["text"], decision, created, fields.get("finish_reason"))
 
 
 def fell_back(turn: Turn) -> bool:

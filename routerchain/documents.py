@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import faiss
 import numpy as np
 from langchain_text_splitters import RecursiveCharacterTextSplitter
 
 from routerchain.catalog import Expert
 from routerchain.catalog.syntax import read_source
 from routerchain.classifier import load_encoder
-from routerchain.core.history import History
+from routerchain.classifier.arrays import dots
+from routerchain.core.history import History, clip
 from routerchain.core.progress import in_batches
 from routerchain.core.terms import terms_of
 
@@ -27,6 +27,7 @@ _SPLITTER = RecursiveCharacterTextSplitter(
     length_function=lambda text: len(text.encode()),
 )
 _BATCH = 64
+_ENCODED_CHARACTERS = 2_000
 _CANDIDATES = 50
 _LEAST_TRUST = 0.2  # in the meaning of a question whose language the encoder can't read
 
@@ -53,9 +54,7 @@ class DocumentIndex:
         if texts := [passage.text for passage in self._passages]:
             self._encoder = load_encoder(embeddings)
             batches = in_batches(texts, _BATCH, "Reading the documents")
-            vectors = np.vstack([self._encoder.encode_cached(batch) for batch in batches])
-            self._vectors = faiss.IndexFlatIP(vectors.shape[1])
-            self._vectors.add(vectors)
+            self._vectors = np.vstack([self._encoder.encode_cached(batch) for batch in batches])
             self._wording = _Wording(texts)
 
     def search(self, question: str, k: int = 4) -> list[Passage]:
@@ -63,10 +62,12 @@ class DocumentIndex:
         if not self._passages or not question.strip():
             return []
         count = min(max(k, _CANDIDATES), len(self._passages))
-        _, by_meaning = self._vectors.search(self._encoder.encode([question]), count)
+        ends = clip(question, _ENCODED_CHARACTERS)  # its wording is searched for in full
+        similarities = dots(self._vectors, self._encoder.encode([ends])[0])
+        by_meaning = np.argsort(-similarities, kind="stable")[:count].tolist()
         merged: defaultdict[int, float] = defaultdict(float)
-        trust = max(self._encoder.readability(question), _LEAST_TRUST)
-        rankings = [(by_meaning[0].tolist(), trust), (self._wording.best(question, count), 1.0)]
+        trust = max(self._encoder.readability(ends), _LEAST_TRUST)
+        rankings = [(by_meaning, trust), (self._wording.best(question, count), 1.0)]
         for ranking, weight in rankings:
             for place, row in enumerate(ranking, 1):
                 merged[row] += weight / place  # reciprocal rank fusion

@@ -17,11 +17,17 @@ from routerchain.classifier.examples import Examples, plain
 from routerchain.classifier.fitting import Fitting
 from routerchain.classifier.loading import load_encoder
 from routerchain.classifier.model import Model, lead
-from routerchain.classifier.passages import combine, split_passages
+from routerchain.classifier.passages import (
+    ENCODED_PASSAGES,
+    PassageSelector,
+    combine,
+    split_passages,
+)
 from routerchain.classifier.space import PointIndex, Reading, read, skim
 from routerchain.classifier.spelling import count_terms
 from routerchain.core.decision import Decision, Neighbour
 from routerchain.core.errors import InputError
+from routerchain.core.workers import stop_if_caller_left
 from routerchain.limits import checked_question
 
 DEFAULT_THRESHOLD = 0.5
@@ -98,7 +104,7 @@ class Classifier:
         """The `k` examples and descriptions most like the text, or like any passage of it."""
         if not checked_question(text).strip():
             return ()
-        points = map(self._model.full.space.place, self._read(split_passages(text)))
+        points = map(self._model.full.space.place, self._read(self._passages(text)))
         similarities = reduce(np.maximum, map(self._all_texts.similarities, points))
         rows, destinations = self._examples.rows, self._examples.destinations
         return tuple(
@@ -116,7 +122,7 @@ class Classifier:
         ]
 
     def _decide_batch(self, texts: Sequence[str], explain: bool) -> list[Decision]:
-        passages = {text: split_passages(text) for text in texts if text.strip()}
+        passages = {text: self._passages(text) for text in texts if text.strip()}
         chances = self._probabilities([part for parts in passages.values() for part in parts])
         decisions = []
         for text in texts:
@@ -125,9 +131,15 @@ class Classifier:
                 continue
             combined = combine([chances[part] for part in passages[text]], len(self._names))
             exact = self._exact.get(text, self._exact.get(plain(text)))
-            made = self._decision(text, combined, exact)
+            made = self._decision(" ".join(passages[text]), combined, exact)
             decisions.append(replace(made, nearest=self.nearest(text)) if explain else made)
         return decisions
+
+    def _passages(self, text: str) -> list[str]:
+        """The parts of a question that are encoded: a bounded number, whatever its length."""
+        stop_if_caller_left()
+        passages = split_passages(text)
+        return passages if len(passages) <= ENCODED_PASSAGES else self._selector.select(passages)
 
     def _probabilities(self, texts: Sequence[str]) -> dict[str, Floats]:
         """Each label's probability: from the shortcut where it is sure, else from the encoder."""
@@ -174,6 +186,10 @@ class Classifier:
         """Whether the text is mostly in the catalog's words. If not, that it is like nothing there
         proves little: it may be in a language or a jargon that an LLM would follow."""
         return self._vocabulary.weigh(count_terms(text)).known_share >= 0.5
+
+    @cached_property
+    def _selector(self) -> PassageSelector:
+        return PassageSelector(self._examples, self._encoder)
 
     @cached_property
     def _all_texts(self) -> PointIndex:

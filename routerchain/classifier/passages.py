@@ -1,30 +1,85 @@
 """Long questions. One vector for pages of text would drown the sentence that says what is wanted,
 so each passage is classified alone and the clearest ones decide."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
-from routerchain.classifier.arrays import Floats
+from routerchain.classifier.arrays import Floats, unit
+from routerchain.classifier.encoder import Encoder
+from routerchain.classifier.examples import Examples, background
+from routerchain.core.terms import terms_of
+from routerchain.core.workers import stop_if_caller_left
 
 WHOLE_CHARACTERS = 600
 PASSAGE_CHARACTERS = 300
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？\n])")
-_WORDS = re.compile(rf"\S(?:.{{0,{PASSAGE_CHARACTERS}}}(?=\s|$)|.{{{PASSAGE_CHARACTERS}}})")
+ENCODED_PASSAGES = 16
+"""A question with more is skimmed for the most promising."""
+_PASSAGES_SPLIT = 50
+
+_END = r"(?:[.!?](?=\s)|[。！？]|(?=\n)|\Z)"
+_SENTENCE = re.compile(rf"\S.*?{_END}", re.S)
+# As many whole sentences as fit; failing that, whole words; failing that, characters.
+_PASSAGE = re.compile(
+    rf"\S(?:.{{0,{PASSAGE_CHARACTERS}}}{_END}|.{{0,{PASSAGE_CHARACTERS}}}(?=\s)"
+    rf"|.{{{PASSAGE_CHARACTERS}}})",
+    re.S,
+)
 
 
 def split_passages(text: str) -> list[str]:
     if len(text) <= WHOLE_CHARACTERS:
         return [text]
-    sentences = [part for each in _SENTENCE_END.split(text) for part in _WORDS.findall(each)]
-    passages = [""]
-    for sentence in sentences:
-        if passages[-1] and len(passages[-1]) + len(sentence) > PASSAGE_CHARACTERS:
-            passages.append("")
-        passages[-1] = f"{passages[-1]} {sentence}".strip()
+    passages = [passage.strip() for passage in _PASSAGE.findall(text)]
     # The request itself is most often the first or the last sentence, so these also stand alone.
-    return list(dict.fromkeys([sentences[0], *passages, sentences[-1]]))
+    first, last = _SENTENCE.findall(passages[0])[0], _SENTENCE.findall(passages[-1])[-1]
+    return list(dict.fromkeys([first, *passages, last]))
+
+
+class PassageSelector:
+    """Finds the passages that are most like the catalog, without running the encoder."""
+
+    def __init__(self, examples: Examples, encoder: Encoder) -> None:
+        self._encoder = encoder
+        texts = [row.text for row in examples.rows]
+        self._terms = set(chain.from_iterable(map(terms_of, texts)))
+        self._terms -= {term for term, count in _frequencies(chain(*background())) if count > 2}
+        self._centre = unit(np.array([encoder.skim(text) for text in background()[0]])).mean(axis=0)
+        self._labels = np.zeros((len(examples.destinations), len(self._centre)), np.float32)
+        np.add.at(self._labels, [row.label for row in examples.rows], self._static(texts))
+        self._labels = unit(self._labels)
+
+    def select(self, passages: list[str]) -> list[str]:
+        """Both ends, the best passages, and the best sentences of the better passages."""
+        better = self._best(passages, _PASSAGES_SPLIT)
+        sentences = list(dict.fromkeys(chain.from_iterable(map(_SENTENCE.findall, better))))
+        count = (ENCODED_PASSAGES - 4) // 2
+        chosen = [*passages[:2], *passages[-2:], *better[:count], *self._best(sentences, count)]
+        return list(dict.fromkeys(chosen))
+
+    def _best(self, passages: list[str], count: int) -> list[str]:
+        """In turn, the best by static embedding and the best by shared words."""
+        by_meaning = (self._static(passages) @ self._labels.T).max(axis=1)
+        stop_if_caller_left()
+        shared = [self._terms.intersection(terms_of(passage)) for passage in passages]
+        # A word that runs through the whole text is its filler, not its request.
+        counts = Counter(chain.from_iterable(shared))
+        rarity = {term: math.log(len(passages) / count) for term, count in counts.items()}
+        by_words = np.array([math.fsum(rarity[term] ** 2 for term in terms) for terms in shared])
+        rankings = [np.argsort(-scores, kind="stable") for scores in (by_meaning, by_words)]
+        best = np.column_stack(rankings)[:count].ravel()
+        return list(dict.fromkeys(passages[i] for i in best))[:count]
+
+    def _static(self, texts: Sequence[str]) -> Floats:
+        return unit(unit(np.array([self._encoder.skim(text) for text in texts])) - self._centre)
+
+
+def _frequencies(texts: Iterable[str]) -> Iterable[tuple[str, int]]:
+    return Counter(term for text in texts for term in set(terms_of(text))).items()
 
 
 def combine(probabilities: Sequence[Floats], experts: int) -> Floats:

@@ -6,6 +6,8 @@ from datetime import datetime
 
 from routerchain.core.decision import Decision
 
+_GAP = "\n[…]\n"
+
 
 @dataclass(frozen=True, slots=True)
 class Turn:
@@ -47,3 +49,11 @@ class History:
                 yield "user", turn.input
             if turn.text:
                 yield "assistant", turn.text
+
+
+def clip(text: str, length: int) -> str:
+    """Drop the middle: what matters in a long message is usually at one end."""
+    if len(text) <= length:
+        return text
+    half = max(length - len(_GAP), 2) // 2
+    return text[:half] + _GAP + text[-half:]

@@ -5,9 +5,9 @@ import logging
 import threading
 from typing import Any
 
-from routerchain.core.history import History
+from routerchain.core.history import History, clip
 from routerchain.sessions.store import Head, Store
-from routerchain.sessions.window import Window, clip
+from routerchain.sessions.window import Window
 
 logger = logging.getLogger("routerchain.sessions")
 

@@ -3,17 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from routerchain.core.history import Turn
-
-_GAP = "\n[…]\n"
-
-
-def clip(text: str, length: int) -> str:
-    """Drop the middle: what matters in a long message is usually at one end."""
-    if len(text) <= length:
-        return text
-    half = max(length - len(_GAP), 2) // 2
-    return text[:half] + _GAP + text[-half:]
+from routerchain.core.history import Turn, clip
 
 
 def size(turn: Turn) -> int:

@@ -17,25 +17,14 @@ from routerchain.chains.base import Chain, Managers, Values, memory_keys
 from routerchain.chains.memory import ConversationBufferMemory
 from routerchain.core.errors import InputError
 from routerchain.core.steps import Steps, adrive, call, drive, notify
+from routerchain.models.calling import ask
 from routerchain.models.loading import without_streaming
-from routerchain.models.messages import text_of
 from routerchain.models.run import NOSTREAM, Run, RunManager
 
 CONVERSATION_PROMPT = PromptTemplate.from_template(
     "You are the AI in this conversation. Be helpful and specific, and when you don't know "
     "something, say so.\n\nCurrent conversation:\n{history}\nHuman: {input}\nAI:"
 )
-
-
-def answer(llm: LanguageModelLike, prompt: Any, key: str, run: Run, **kwargs: Any) -> Steps[str]:
-    """Ask a model, passing its tokens on under `key` if the caller is streaming."""
-    if not run.streaming:
-        return text_of((yield call(llm, "invoke", prompt, run.child(), **kwargs)))
-
-    def show(token: Any) -> Values:
-        return {key: text} if (text := text_of(token)) else {}
-
-    return "".join(map(text_of, (yield from run.relay(llm, prompt, show, **kwargs))))
 
 
 class LLMChain(Chain):
@@ -73,8 +62,8 @@ class LLMChain(Chain):
         if not (run.streaming and self._gives_plain_text()):
             return (yield from self._answers([inputs], run))[0]
         (prompt,), options = yield from self._prompts([inputs], run)
-        text = yield from answer(self.llm, prompt, self.output_key, run, **options)
-        return {self.output_key: text}
+        reply = yield from ask(self.llm, prompt, run, self.output_key, verbatim=True, **options)
+        return {self.output_key: reply.text}
 
     def _answers(self, input_list: list[Values], run: Run) -> Steps[list[Values]]:
         if self._overrides("generate", LLMChain):

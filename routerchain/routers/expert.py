@@ -8,8 +8,8 @@ from pydantic import InstanceOf
 
 from routerchain.catalog import Catalog, Expert
 from routerchain.chains.base import Chain, Values
-from routerchain.chains.llm import answer
 from routerchain.core.steps import Steps, call
+from routerchain.models.calling import ask
 from routerchain.models.loading import load_model, sending_text, with_temperature
 from routerchain.models.messages import as_history
 from routerchain.models.run import Run
@@ -49,8 +49,8 @@ class ExpertChain(Chain):
         prompt = convert_to_messages(with_instructions(messages, given.get("instructions", "")))
         _attach(prompt, given.get("attachments", []))
         llm = load_model() if self.llm is None else self.llm
-        options = given.get("model_kwargs", {})
-        text = yield from answer(llm, ChatPromptValue(messages=prompt), "text", run, **options)
+        settings = given.get("model_kwargs", {})
+        text = (yield from ask(llm, ChatPromptValue(messages=prompt), run, settings=settings)).text
         return {"text": text} if self.documents is None else {"text": text, "sources": sources}
 
     def prompt_for(self, inputs: Values) -> Steps[tuple[list[tuple[str, str]], list[str]]]:

@@ -8,9 +8,10 @@ from langchain_core.runnables.utils import AddableDict
 from pydantic import Field
 
 from routerchain.chains.base import Values
-from routerchain.chains.llm import LLMChain, answer
+from routerchain.chains.llm import LLMChain
 from routerchain.core.decision import Decision
 from routerchain.core.steps import Steps, together
+from routerchain.models.calling import ask
 from routerchain.models.loading import without_streaming
 from routerchain.models.run import NOSTREAM, Run
 from routerchain.routers.expert import ExpertChain
@@ -107,7 +108,7 @@ class FanOutChain(MultiPromptChain):
             return "\n\n".join(answers.values())
         quoted = "\n\n".join(f"Answer from {name}:\n{text}" for name, text in written.items())
         prompt = MERGE_TEMPLATE.format(question=question, answers=quoted)
-        merged = yield from answer(llm, prompt, "text", run)
+        merged = (yield from ask(llm, prompt, run)).text
         fixed = "".join(f"\n\n{text}" for name, text in answers.items() if name not in written)
         if fixed:
             yield AddableDict(text=fixed)

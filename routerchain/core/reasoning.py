@@ -1,0 +1,79 @@
+"""Telling a model's reasoning from its answer, where it writes both as text.
+
+Reasoning comes before the answer. A tag anywhere else is part of the answer.
+"""
+
+import re
+
+_NAME = r"(?:\w{1,9}:)?(?:think(?:ing)?|thought|reasoning)"
+_OPENING = re.compile(
+    rf"[<◁](?P<name>{_NAME})[>▷]|\[THINK\]|<\|begin_of_thought\|>"
+    r"|<\|channel\|>analysis<\|message\|>|<\|channel>thought",
+    re.I,
+)
+_OTHER_CLOSINGS = (
+    r"\[/THINK\]|<\|end_of_thought\|>|<channel\|>"
+    r"|(?:<\|end\|><\|start\|>assistant)?<\|channel\|>final<\|message\|>"
+)
+# Where the opening tag was in the prompt. A tag after a word and a space, or in quotes, is
+# being talked about.
+_LONE_CLOSING = re.compile(
+    r"""(?:(?<![ \t"'`“‘(*])|(?<=[.!?] ))"""
+    rf"(?:[<◁]/(?:\w{{1,9}}:)?think[>▷]|{_OTHER_CLOSINGS})",
+    re.I,
+)
+_MAY_OPEN = re.compile(r"[<◁\[][\w:|<>]{0,28}")
+_MAY_CLOSE = re.compile(r"[<◁\[][\w:|<>/]{0,60}\Z")
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """The reasoning and the answer. Reasoning that never ends leaves no answer."""
+    splitter = Splitter()
+    reasoning, answer = splitter.feed(text, last=True)
+    if not splitter.opened and (closing := lone_closing(text)):
+        reasoning, answer = text[: closing.start()], text[closing.end() :].lstrip()
+    return reasoning.strip(), answer
+
+
+def lone_closing(text: str) -> re.Match[str] | None:
+    """The tag that ends reasoning which has no opening tag, unless it is in code."""
+    closing = _LONE_CLOSING.search(text)
+    before = text[: closing.start()] if closing else ""
+    return None if before.count("`") % 2 or _OPENING.search(before) else closing
+
+
+class Splitter:
+    """Splits a stream at its tagged blocks, holding back only what may be part of a tag."""
+
+    def __init__(self) -> None:
+        self.opened = False
+        self._held = ""
+        self._closing: re.Pattern[str] | None = None
+        self._answering = False
+
+    def feed(self, text: str, *, last: bool = False) -> tuple[str, str]:
+        """The reasoning and the answer that this piece of the stream adds."""
+        text, self._held = self._held + text, ""
+        reasoning = ""
+        while not self._answering:
+            if self._closing is None:
+                start = text.lstrip()
+                if opening := _OPENING.match(start):
+                    name = opening["name"]
+                    self._closing = re.compile(
+                        rf"[<◁]/{name}[>▷]" if name else _OTHER_CLOSINGS, re.I
+                    )
+                    self.opened, text = True, start[opening.end() :]
+                elif not last and (not start or _MAY_OPEN.fullmatch(start)):
+                    self._held = text
+                    return reasoning, ""
+                else:
+                    self._answering, text = True, start if self.opened else text
+            elif closing := self._closing.search(text):
+                reasoning += text[: closing.start()]
+                self._closing, text = None, text[closing.end() :]
+            else:
+                partial = None if last else _MAY_CLOSE.search(text)
+                self._held = partial[0] if partial else ""
+                return reasoning + text.removesuffix(self._held), ""
+        return reasoning, text

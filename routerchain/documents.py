@@ -13,9 +13,10 @@ from routerchain.catalog import Expert
 from routerchain.catalog.syntax import read_source
 from routerchain.classifier import load_encoder
 from routerchain.classifier.arrays import dots
-from routerchain.core.history import History, clip
+from routerchain.core.history import History
 from routerchain.core.progress import in_batches
 from routerchain.core.terms import terms_of
+from routerchain.core.text import clip
 
 # Sizes are in UTF-8 bytes, so that a Chinese passage fits the encoder as an English one does.
 _SPLITTER = RecursiveCharacterTextSplitter(

@@ -1,12 +1,12 @@
 """The earlier part of a conversation, as routers and experts see it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from routerchain.core.decision import Decision
-
-_GAP = "\n[…]\n"
+from routerchain.core.reasoning import split_reasoning
+from routerchain.core.text import well_formed
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,12 @@ class Turn:
     def destination(self) -> str | None:
         return self.decision.destination if self.decision else None
 
+    def for_a_prompt(self) -> "Turn":
+        """Without the answer's reasoning, and without characters that no model's client sends."""
+        question, answer = well_formed(self.input), well_formed(split_reasoning(self.text)[1])
+        unchanged = (question, answer) == (self.input, self.text)
+        return self if unchanged else replace(self, input=question, text=answer)
+
 
 @dataclass(frozen=True, slots=True)
 class History:
@@ -31,6 +37,10 @@ class History:
 
     turns: tuple[Turn, ...] = ()
     summary: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "turns", tuple(turn.for_a_prompt() for turn in self.turns))
+        object.__setattr__(self, "summary", well_formed(self.summary))
 
     def __bool__(self) -> bool:
         return bool(self.turns or self.summary)
@@ -49,11 +59,3 @@ class History:
                 yield "user", turn.input
             if turn.text:
                 yield "assistant", turn.text
-
-
-def clip(text: str, length: int) -> str:
-    """Drop the middle: what matters in a long message is usually at one end."""
-    if len(text) <= length:
-        return text
-    half = max(length - len(_GAP), 2) // 2
-    return text[:half] + _GAP + text[-half:]

@@ -1,6 +1,7 @@
 """Routers that compare the question with examples, and call no language model."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,8 @@ from routerchain.catalog import Catalog
 from routerchain.chains.base import Values
 from routerchain.classifier import Classifier
 from routerchain.core.decision import Decision
-from routerchain.core.steps import Steps, call
+from routerchain.core.steps import Steps, call, threaded
+from routerchain.core.workers import workers_for
 from routerchain.follow_ups import FollowUps
 from routerchain.limits import checked_question
 from routerchain.models.loading import sending_text
@@ -114,7 +116,8 @@ class CatalogEmbeddingRouter(EmbeddingRouterChain):
         return RouterChain._steps(self, inputs, run)
 
     def _decide_all(self, questions: list[Question], run: Run) -> Steps[list[Decision]]:
-        decisions: list[Decision] = yield call(self, "_classify", questions)
+        workers = workers_for(sum(len(question.text) for question in questions))
+        decisions: list[Decision] = yield threaded(partial(self._classify, questions), workers)
         return decisions
 
     def _classify(self, questions: list[Question]) -> list[Decision]:

@@ -13,6 +13,7 @@ from pydantic import ConfigDict, PrivateAttr, model_validator
 from routerchain.catalog import Catalog, Expert
 from routerchain.chains.base import Values, own_input_keys
 from routerchain.chains.llm import LLMChain
+from routerchain.core.deadline import Deadline, routing_seconds
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.steps import Steps, call
@@ -120,6 +121,7 @@ class CatalogLLMRouter(LLMRouterChain):
 
     catalog: Catalog
     _namer: Namer = PrivateAttr()
+    _deadline: Deadline = PrivateAttr(default_factory=Deadline)
 
     def model_post_init(self, context: Any) -> None:
         self._namer = Namer(self.llm_chain.llm)
@@ -141,8 +143,11 @@ class CatalogLLMRouter(LLMRouterChain):
         shortlist = [name for name, _ in earlier.ranking]
         shortlist += [turn.destination for turn in question.history.turns[-1:] if turn.destination]
         names = [name for name in dict.fromkeys(shortlist) if name in self.catalog]
+        seconds, trial = routing_seconds(), partial(self._choose, question, names, Run())
         try:
-            choice = yield from self._choose(question, names, run)
+            steps = self._choose(question, names, run)
+            choice = yield from self._deadline.attempt(steps, seconds, trial)
+            choice = choice or undecided(f"llm: no reply within {seconds:g} s")
         except Exception as error:
             choice = undecided(f"llm: the call failed ({failure_name(error)})")
             logger.warning("%s, so the local decision stands", choice.reason)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -18,7 +19,8 @@ from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, RouterChainError, excerpt
 from routerchain.core.history import Turn
 from routerchain.core.names import match_name
-from routerchain.core.steps import Steps, call
+from routerchain.core.steps import Steps, call, threaded
+from routerchain.core.workers import DATABASE
 from routerchain.models.loading import failure_name
 from routerchain.models.run import Run, session_of, within
 from routerchain.routers.base import RouterChain, decision_in, undecided
@@ -85,7 +87,10 @@ class MultiRouteChain(Chain):
 
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
         session = session_of(run.config)
-        given = yield from self._with_history(inputs, session)
+        begun = None
+        if self.sessions is not None and session is not None:
+            begun = yield threaded(partial(self.sessions.begin, session), DATABASE)
+        given = self._with_history(inputs, begun)
         decision, forwarded = yield from self._route(given, run)
         if self.return_decision:
             yield AddableDict(decision=decision)
@@ -93,8 +98,15 @@ class MultiRouteChain(Chain):
         outputs = yield from self._answer(decision, forwarded, given, run)
         if self.sessions is not None and session is not None:
             answer = outputs.get(self._answer_key or "text", "")
-            turn = Turn(str(inputs[self._question_key]), str(answer), decision)
-            yield call(self.sessions, "append", session, turn, llm=self.summary_llm)
+            turn = Turn(
+                str(inputs[self._question_key]),
+                str(answer),
+                decision,
+                None,
+                outputs.get("finish_reason"),
+            )
+            store = partial(self.sessions.append, session, turn, llm=self.summary_llm, begun=begun)
+            yield threaded(store, DATABASE)
         return outputs | {"decision": decision} if self.return_decision else outputs
 
     def _answer(
@@ -102,15 +114,13 @@ class MultiRouteChain(Chain):
     ) -> Steps[Values]:
         return self._ready(decision.destination, run).call(forwarded, given, run)
 
-    def _with_history(self, inputs: Values, session: str | None) -> Steps[Values]:
+    def _with_history(self, inputs: Values, begun: Any) -> Values:
         """The inputs, with `history` from the caller, or this chain's memory, or the session."""
         if "history" in inputs:
             return inputs
         if len(remembered := memory_keys(self)) == 1:
             return inputs | {"history": inputs[remembered[0]]}
-        if self.sessions is not None and session is not None:
-            return inputs | {"history": (yield call(self.sessions, "history", session))}
-        return inputs
+        return inputs | {"history": begun.history} if begun else inputs
 
     def _route(self, inputs: Values, run: Run) -> Steps[tuple[Decision, Values]]:
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -62,6 +63,8 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        # A model with no async client is called in this pool, which by default has few threads.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * max_requests))
         watcher = asyncio.create_task(live.watch(metrics))
         yield
         watcher.cancel()

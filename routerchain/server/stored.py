@@ -1,8 +1,11 @@
 """Stored sessions. Each API key sees only those that it made."""
 
+from functools import partial
+
 from fastapi import APIRouter, Request, Response
 
 from routerchain.core.errors import excerpt
+from routerchain.core.workers import DATABASE
 from routerchain.server.failures import ApiError
 from routerchain.server.responses import Json
 from routerchain.server.service import owner_of, service_of
@@ -11,26 +14,28 @@ router = APIRouter(prefix="/v1/sessions", tags=["Sessions"])
 
 
 @router.get("")
-def list_sessions(request: Request) -> Response:
+async def list_sessions(request: Request) -> Response:
     """The last used first."""
     owner = owner_of(request)
-    listing = service_of(request).sessions.list(owner)
+    listing = await DATABASE.run(partial(service_of(request).sessions.list, owner))
     data = [info.to_dict() | {"id": info.id.removeprefix(owner)} for info in listing]
     return Json({"object": "list", "data": data})
 
 
 @router.get("/{session_id:path}")
-def get_session(session_id: str, request: Request) -> Response:
+async def get_session(session_id: str, request: Request) -> Response:
     """Every turn with its decision, and the summary."""
-    session = service_of(request).sessions.export(owner_of(request) + session_id)
+    sessions, stored_id = service_of(request).sessions, owner_of(request) + session_id
+    session = await DATABASE.run(partial(sessions.export, stored_id))
     if session is None:
         raise _not_found(session_id)
     return Json(session | {"id": session_id})
 
 
 @router.delete("/{session_id:path}")
-def delete_session(session_id: str, request: Request) -> Response:
-    if not service_of(request).sessions.delete(owner_of(request) + session_id):
+async def delete_session(session_id: str, request: Request) -> Response:
+    sessions, stored_id = service_of(request).sessions, owner_of(request) + session_id
+    if not await DATABASE.run(partial(sessions.delete, stored_id)):
         raise _not_found(session_id)
     return Json({"id": session_id, "deleted": True})
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from routerchain import limits
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.history import History, Turn
+from routerchain.core.reasoning import split_reasoning
 from routerchain.sessions.gates import Gate, Gates
 from routerchain.sessions.memory import MemoryStore
 from routerchain.sessions.store import Head, SessionInfo, Store, turn_to_dict
@@ -88,7 +89,8 @@ class Sessions:
         `llm` summarises if this object has no model. Given what `begin` returned, the turn is
         dropped if its session has been deleted since.
         """
-        turn = replace(turn, created=turn.created or datetime.now(UTC))
+        answer = split_reasoning(turn.text)[1]
+        turn = replace(turn, text=answer, created=turn.created or datetime.now(UTC))
         with self._gates.of(_checked(session_id)) as gate:
             if begun and begun.deletions != gate.deletions:
                 return

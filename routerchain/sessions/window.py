@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from routerchain.core.history import Turn, clip
+from routerchain.core.history import Turn
+from routerchain.core.text import clip
 
 
 def size(turn: Turn) -> int:
@@ -17,7 +18,7 @@ class Window:
 
     def shorten(self, turn: Turn) -> Turn:
         """Hold a turn to half of the window, so that a huge one leaves room for others."""
-        room = self.characters // 2
+        turn, room = turn.for_a_prompt(), self.characters // 2
         if size(turn) <= room:
             return turn
         question = clip(turn.input, max(room // 2, room - len(turn.text)))

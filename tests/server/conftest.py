@@ -1,5 +1,4 @@
 import threading
-import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -111,14 +110,3 @@ def start(folder, provider):
 @pytest.fixture
 def server(start):
     return start()
-
-
-@pytest.fixture
-def eventually():
-    def wait(condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
-
-    return wait

@@ -26,9 +26,10 @@ def cluster():
         command = [find_programs() / program, *args]
         subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
-    def new_database():
+    def new_database(encoding="UTF8"):
         name = f"test_{secrets.token_hex(4)}"
-        run("createdb", "-h", folder, "-p", "5432", "-U", "test", name)
+        server = ["-h", folder, "-p", "5432", "-U", "test"]
+        run("createdb", *server, "-E", encoding, "-T", "template0", name)
         return f"postgresql://test@/{name}?host={folder}&port=5432"
 
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:

@@ -103,7 +103,7 @@ def test_the_longest_id_fits_the_index(sessions):
 def test_a_failed_write_leaves_nothing(url):
     with Sessions(url) as sessions:
         with pytest.raises(Exception, match="not JSON serializable"):
-            sessions.append("a", Turn("q", object()))
+            sessions.append("a", Turn("q", "a", finish_reason=object()))
         assert sessions.list() == []
 
 

@@ -6,6 +6,7 @@ from langchain_core.runnables import RunnableLambda
 
 from routerchain.core.history import Turn
 from routerchain.sessions import Sessions
+from tests.support.fake_openai import Reply
 
 
 def talk(sessions, numbers, llm=None, answer="a"):
@@ -133,3 +134,18 @@ def test_the_callers_callbacks_never_see_a_summary(chat, provider):
     sessions, watcher = Sessions(llm=chat), Watcher()
     RunnableLambda(converse).invoke(None, {"callbacks": [watcher]})
     assert (len(provider.requests), watcher.calls) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "unfinished",
+    [Reply("The", finish="length"), Reply("Sorry.", finish="content_filter"), "<think>Let me see"],
+)
+def test_only_a_finished_summary_replaces_the_last(chat, provider, unfinished):
+    provider.script.append("<think>Hmm.</think>Allergic to penicillin.")
+    provider.always = unfinished
+    sessions = Sessions(llm=chat, max_messages=4)
+    for number in range(7):
+        talk(sessions, [number])
+        sessions.wait()
+    assert len(provider.requests) > 1
+    assert sessions.history("a").summary == "Allergic to penicillin."

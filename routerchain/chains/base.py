@@ -16,6 +16,7 @@ from langchain_core.callbacks import (
 from langchain_core.globals import get_verbose
 from langchain_core.outputs import RunInfo
 from langchain_core.runnables import RunnableConfig, RunnableSerializable, ensure_config
+from langchain_core.runnables.utils import AddableDict
 from langchain_core.utils.pydantic import create_model_v2
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -99,7 +100,7 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
         if self._reworks_result():
             return super().stream(input, config, **kwargs)
         steps = self._invocation(input, config, CallbackManager, streaming=True, **kwargs)
-        return drive_stream(steps)
+        return drive_stream(steps, AddableDict)
 
     def astream(
         self, input: Any, config: RunnableConfig | None = None, **kwargs: Any
@@ -107,7 +108,7 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
         if self._reworks_result():
             return super().astream(input, config, **kwargs)
         steps = self._invocation(input, config, AsyncCallbackManager, streaming=True, **kwargs)
-        return adrive_stream(steps)
+        return adrive_stream(steps, AddableDict)
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> type[BaseModel]:
         return _schema("ChainInput", self.input_keys)

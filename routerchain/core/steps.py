@@ -8,25 +8,22 @@ the calls block or are awaited.
 import asyncio
 from collections.abc import (
     AsyncGenerator,
-    AsyncIterator,
     Awaitable,
     Callable,
     Generator,
-    Iterator,
     Sequence,
 )
-from concurrent.futures import wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import aclosing
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from langchain_core.runnables.config import ContextThreadPoolExecutor
-from langchain_core.runnables.utils import AddableDict, gather_with_concurrency
-
 from routerchain.core.workers import WAITING, Workers, in_background
 
 T = TypeVar("T")
+Chunk: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +50,8 @@ class Rest:
     result: dict[str, Any]
 
 
-Steps: TypeAlias = Generator[Call | Relay | Rest | AddableDict, Any, T]
-"""Yielding an AddableDict sends that chunk to a caller who is streaming."""
+Steps: TypeAlias = Generator[Call | Relay | Rest | Chunk, Any, T]
+"""Yielding a dict sends that chunk to a caller who is streaming."""
 
 
 def call(target: object, method: str, /, *args: Any, **kwargs: Any) -> Call:
@@ -90,12 +87,25 @@ def together(branches: Sequence[Steps[T]], limit: int | None = None) -> Steps[li
         return [(yield from branches[0])] if branches else []
 
     def in_threads() -> list[T]:
-        with ContextThreadPoolExecutor(limit) as pool:
-            return list(pool.map(drive, branches))
+        context = copy_context()
+        with ThreadPoolExecutor(limit) as pool:
+            return list(pool.map(lambda steps: context.copy().run(drive, steps), branches))
 
-    results: list[T] = yield Call(
-        in_threads, lambda: gather_with_concurrency(limit, *map(adrive, branches))
-    )
+    async def as_tasks() -> list[T]:
+        places = asyncio.Semaphore(limit or len(branches))
+
+        async def in_turn(steps: Steps[T]) -> T:
+            async with places:
+                return await adrive(steps)
+
+        tasks = [asyncio.create_task(in_turn(steps)) for steps in branches]
+        try:
+            return await asyncio.gather(*tasks)
+        finally:  # after one failure, the others' results would go unused
+            for task in tasks:
+                task.cancel()
+
+    results: list[T] = yield Call(in_threads, as_tasks)
     return results
 
 
@@ -134,16 +144,16 @@ async def adrive(steps: Steps[T]) -> T:
     return cursor.result
 
 
-def drive_stream(steps: Steps[Any]) -> Iterator[AddableDict]:
-    """Run the steps with blocking calls, and yield their chunks."""
-    return _blocking(_Cursor(steps))
+def drive_stream(steps: Steps[Any], kind: type[Chunk] = dict) -> Generator[Chunk, None, None]:
+    """Run the steps with blocking calls, and yield their chunks, each as a `kind`."""
+    return _blocking(_Cursor(steps), kind)
 
 
-def adrive_stream(steps: Steps[Any]) -> AsyncIterator[AddableDict]:
-    return _awaiting(_Cursor(steps))
+def adrive_stream(steps: Steps[Any], kind: type[Chunk] = dict) -> AsyncGenerator[Chunk, None]:
+    return _awaiting(_Cursor(steps), kind)
 
 
-def _blocking(cursor: "_Cursor[Any]") -> Iterator[AddableDict]:
+def _blocking(cursor: "_Cursor[Any]", kind: type[Chunk] = dict) -> Generator[Chunk, None, None]:
     while (step := cursor.advance()) is not None:
         with cursor:
             if isinstance(step, Call):
@@ -151,12 +161,14 @@ def _blocking(cursor: "_Cursor[Any]") -> Iterator[AddableDict]:
             elif isinstance(step, Relay):
                 for item in step.blocking():
                     if chunk := cursor.keep(item, step):
-                        yield chunk
+                        yield kind(chunk)
             else:
-                yield step
+                yield kind(step)
 
 
-async def _awaiting(cursor: "_Cursor[Any]") -> AsyncGenerator[AddableDict, None]:
+async def _awaiting(
+    cursor: "_Cursor[Any]", kind: type[Chunk] = dict
+) -> AsyncGenerator[Chunk, None]:
     while (step := cursor.advance()) is not None:
         with cursor:
             if isinstance(step, Call):
@@ -165,9 +177,9 @@ async def _awaiting(cursor: "_Cursor[Any]") -> AsyncGenerator[AddableDict, None]
                 async with aclosing(step.awaitable()) as items:
                     async for item in items:
                         if chunk := cursor.keep(item, step):
-                            yield chunk
+                            yield kind(chunk)
             else:
-                yield step
+                yield kind(step)
 
 
 class _Abandoned(asyncio.CancelledError):
@@ -185,7 +197,7 @@ class _Cursor(Generic[T]):
         self.error: BaseException | None = None
         self.streamed: set[str] = set()
 
-    def advance(self) -> Call | Relay | AddableDict | None:
+    def advance(self) -> Call | Relay | Chunk | None:
         """Hand the last step's outcome back, and take the next step, if there is one."""
         error, self.error = self.error, None
         try:
@@ -197,14 +209,14 @@ class _Cursor(Generic[T]):
             return None
         self.value = [] if isinstance(step, Relay) else None
         if isinstance(step, Rest):
-            return AddableDict({k: v for k, v in step.result.items() if k not in self.streamed})
+            return {key: item for key, item in step.result.items() if key not in self.streamed}
         if isinstance(step, dict):
             self.streamed.update(step)
         return step
 
-    def keep(self, item: Any, relay: Relay) -> AddableDict:
+    def keep(self, item: Any, relay: Relay) -> Chunk:
         self.value.append(item)
-        chunk = AddableDict(relay.show(item))
+        chunk = relay.show(item)
         self.streamed.update(chunk)
         return chunk
 

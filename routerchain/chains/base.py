@@ -21,7 +21,7 @@ from langchain_core.utils.pydantic import create_model_v2
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from routerchain.chains.legacy import Legacy
-from routerchain.chains.session_memory import parts_for
+from routerchain.chains.session_memory import in_session, is_split, memory_for
 from routerchain.core.errors import InputError
 from routerchain.core.steps import (
     Call,
@@ -207,9 +207,16 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
     # One call, from start to end.
 
     def _invocation(
+        self, input: Any, config: RunnableConfig | None, managers: Managers, **options: Any
+    ) -> Steps[Values]:
+        config = ensure_config(config)
+        steps = self._start_to_end(input, config, managers, **options)
+        return (yield from in_session(session_of(config), steps))
+
+    def _start_to_end(
         self,
         input: Any,
-        config: RunnableConfig | None,
+        config: RunnableConfig,
         managers: Managers,
         *,
         streaming: bool = False,
@@ -217,8 +224,7 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
         include_run_info: bool = False,
         **_ignored: Any,
     ) -> Steps[Values]:
-        config = ensure_config(config)
-        chain = self._in_session(session_of(config))
+        chain = self._in_session()
         inputs = yield call(chain, "prep_inputs", input)
         run = yield from chain._start(inputs, config, managers, streaming)
         assert run.manager
@@ -281,10 +287,12 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
 
     # Memory.
 
-    def _in_session(self, session: str | None) -> Self:
-        """A subclass's `_call` calls classic chains itself, so they need their memories too."""
-        own_calls = self._overrides("_call") or self._overrides("_acall")
-        return parts_for(self, session, type(self).model_fields if own_calls else ["memory"])
+    def _in_session(self) -> Self:
+        """A memory that isn't a `BaseMemory` doesn't find its session's state by itself."""
+        own = memory_for(self.memory)
+        if own is self.memory or is_split(self.memory):
+            return self
+        return self.model_copy(update={"memory": own})
 
     def _recall(self, inputs: Any) -> Steps[Values]:
         if not isinstance(inputs, dict):

@@ -1,5 +1,6 @@
 """Memories: what a chain recalls before a call and records after it."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
@@ -11,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from routerchain.chains.legacy import Legacy
 from routerchain.chains.locks import lock_for
+from routerchain.chains.session_memory import copies_of, keep_copies, split_by_session
 from routerchain.core.errors import InputError
 
 
@@ -75,6 +77,21 @@ class BaseMemory(Legacy, Serializable, ABC):
 
     async def aclear(self) -> None:
         await run_in_executor(None, self.clear)
+
+    def __getstate__(self) -> dict[Any, Any]:
+        return {**super().__getstate__(), "sessions": copies_of(self)}
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state)
+        keep_copies(self, state.get("sessions", {}))
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        twin = super().__deepcopy__(memo)
+        keep_copies(twin, copy.deepcopy(copies_of(self), memo))
+        return twin
+
+
+split_by_session(BaseMemory)
 
 
 class BaseChatMemory(BaseMemory):

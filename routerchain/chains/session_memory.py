@@ -1,9 +1,19 @@
-"""Splits a memory that the caller built into one copy a session."""
+"""Gives each session its own state in every memory that is used on its behalf.
 
+A memory can hide in a closure, a tool or a user's class, so looking for memories would miss some.
+Instead, a chain marks the time that it spends on a session, and during that time a memory's
+attributes are those of the session's copy. Our memories are built that way. langchain-classic's
+are made so by the first call that has a session, and behave as before outside such calls.
+"""
+
+import sys
 import threading
 import weakref
-from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import aclosing, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseLanguageModel
@@ -11,70 +21,135 @@ from langchain_core.prompts import BasePromptTemplate
 from pydantic import BaseModel
 
 from routerchain.core.errors import InputError
+from routerchain.core.steps import Call, Relay, Steps
 
-Model = TypeVar("Model", bound=BaseModel)
-
-MAX_SESSIONS = 10_000
-"""For each memory. Past it, the session that has been idle longest is forgotten."""
+T = TypeVar("T")
 
 _IN_PROCESS_HISTORIES = ("ChatMessageHistory", "InMemoryChatMessageHistory")
-_WRAPPERS = ("CombinedMemory", "ReadOnlySharedMemory")
+_STATELESS = ("CombinedMemory", "ReadOnlySharedMemory", "SimpleMemory")
 _SETTINGS = (str, int, float, tuple, type, type(None), BaseLanguageModel, BasePromptTemplate)
 
-# Keyed by identity, not held by a chain, because several chains may share one memory.
-_copies: dict[int, OrderedDict[str, Any]] = {}
-_is_a_copy: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
-_lock = threading.Lock()
+
+@dataclass(frozen=True, slots=True)
+class _Scope:
+    """One call for a session, with the calls nested in it."""
+
+    session: str
+    chosen: dict[int, tuple[Any, Any]] = field(default_factory=dict)
+    """Each memory that was met, and the one that serves in its place."""
 
 
-def memory_for(memory: Any, session: str | None) -> Any:
-    """The session's own copy of `memory`; with no session, `memory` itself."""
-    if memory is None or session is None or id(memory) in _is_a_copy:
+_scope: ContextVar[_Scope | None] = ContextVar("routerchain_session", default=None)
+
+# Keyed by identity, because langchain-classic's memories have no field to hold these.
+_copies: dict[int, dict[str, Any]] = {}
+_owners: dict[int, str] = {}
+_lock = threading.RLock()
+
+
+def in_session(session: str | None, steps: Steps[T]) -> Steps[T]:
+    """`steps`, with the session's memories. With no session, that of the enclosing call applies."""
+    scope = _scope.get()
+    if session is not None and (scope is None or scope.session != session):
+        scope = _Scope(session)
+    if scope is None:
+        return (yield from steps)
+    # The mark is lifted between steps: a stream's reader may be serving other sessions too.
+    resume: Callable[[], Any] = partial(steps.send, None)
+    while True:
+        _split_classic_memories()
+        try:
+            step = _inside(scope, resume)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+        try:
+            resume = partial(steps.send, (yield _scoped(scope, step)))
+        except BaseException as error:
+            resume = partial(steps.throw, error)
+
+
+def memory_for(memory: Any) -> Any:
+    """The current session's copy of `memory`; with no session, `memory` itself."""
+    scope = _scope.get()
+    if memory is None or scope is None or _owners.get(id(memory)) == scope.session:
         return memory
+    if id(memory) not in scope.chosen:
+        own = _inside(None, partial(_choose, memory, scope.session))
+        scope.chosen[id(own)] = own, own
+        scope.chosen.setdefault(id(memory), (memory, own))
+    return scope.chosen[id(memory)][1]
+
+
+def split_by_session(cls: Any) -> None:
+    """Make the attributes of a class's instances those of the current session's copy."""
+    build, write = cls.__init__, cls.__setattr__
+
+    @wraps(build)
+    def __init__(self: Any, /, *args: Any, **kwargs: Any) -> None:
+        scope = _scope.get()
+        _inside(None, partial(build, self, *args, **kwargs))
+        # A memory that is built for a session is its own, unless another has the history.
+        if scope and _claim(vars(self).get("chat_memory"), scope.session):
+            _claim(self, scope.session)
+
+    def __getattribute__(self: Any, name: str) -> Any:
+        if _scope.get() is None or name.startswith("__") or (own := memory_for(self)) is self:
+            return object.__getattribute__(self, name)
+        return getattr(own, name)
+
+    def __setattr__(self: Any, name: str, value: Any) -> None:
+        own = self if name.startswith("__") else memory_for(self)
+        (write if own is self else setattr)(own, name, value)
+
+    cls.__init__, cls.__getattribute__, cls.__setattr__ = __init__, __getattribute__, __setattr__
+    cls.__split_by_session__ = True
+
+
+def is_split(memory: object) -> bool:
+    return hasattr(type(memory), "__split_by_session__")
+
+
+def copies_of(memory: object) -> dict[str, Any]:
+    with _lock:
+        return dict(_copies.get(id(memory), {}))
+
+
+def keep_copies(memory: object, copies: dict[str, Any]) -> None:
+    with _lock:
+        for session, own in copies.items():
+            if id(memory) not in _copies:
+                weakref.finalize(memory, _copies.pop, id(memory), None)
+            _copies.setdefault(id(memory), {})[session] = own
+            _claim(own, session)
+
+
+def _split_classic_memories() -> None:
+    classic = getattr(sys.modules.get("langchain_classic.base_memory"), "BaseMemory", None)
+    if classic and not hasattr(classic, "__split_by_session__"):
+        with _lock:
+            if not hasattr(classic, "__split_by_session__"):
+                split_by_session(classic)
+
+
+def _choose(memory: Any, session: str) -> Any:
     if hasattr(memory, "for_session"):
         return memory.for_session(session)
-    if type(memory).__name__ in _WRAPPERS:
-        return parts_for(memory, session, type(memory).model_fields)
+    if type(memory).__name__ in _STATELESS and type(memory).__module__.startswith("langchain_"):
+        return memory
     with _lock:
-        if id(memory) not in _copies:
-            weakref.finalize(memory, _copies.pop, id(memory), None)
-            _copies[id(memory)] = OrderedDict()
-        copies = _copies[id(memory)]
-        if session not in copies:
-            copies[session] = blank = _blank(memory)
-            _is_a_copy[id(blank)] = blank
-            if len(copies) > MAX_SESSIONS:
-                copies.popitem(last=False)
-        copies.move_to_end(session)
-        return copies[session]
+        if session not in _copies.get(id(memory), ()):
+            keep_copies(memory, {session: _blank(memory)})
+        return _copies[id(memory)][session]
 
 
-def chain_for(chain: Any, session: str | None) -> Any:
-    """A classic chain with the session's memories, in it and in the chains that it holds."""
-    if isinstance(chain, BaseModel) and not hasattr(chain, "_steps"):  # ours find their own
-        return parts_for(chain, session, type(chain).model_fields)
-    return chain
-
-
-def parts_for(model: Model, session: str | None, fields: Iterable[str]) -> Model:
-    """`model`, or a copy of it if any of these fields is different for the session."""
-    if session is None:
-        return model
-    parts = {name: _part_for(getattr(model, name, None), session) for name in fields}
-    changed = {name: part for name, part in parts.items() if part is not getattr(model, name, None)}
-    return model.model_copy(update=changed) if changed else model
-
-
-def _part_for(part: Any, session: str) -> Any:
-    if isinstance(part, list | dict):
-        items = dict(enumerate(part)) if isinstance(part, list) else part
-        split = {key: _part_for(item, session) for key, item in items.items()}
-        if all(split[key] is item for key, item in items.items()):
-            return part
-        return list(split.values()) if isinstance(part, list) else split
-    if hasattr(type(part), "load_memory_variables"):
-        return memory_for(part, session)
-    return chain_for(part, session) if hasattr(type(part), "prep_inputs") else part
+def _claim(thing: object, session: str) -> bool:
+    """Make `thing` the session's, if it is no other's."""
+    with _lock, suppress(TypeError):  # None, or another value that takes no weak reference
+        if id(thing) not in _owners:
+            weakref.finalize(thing, _owners.pop, id(thing), None)
+            _owners[id(thing)] = session
+    return _owners.get(id(thing), session) == session
 
 
 def _blank(memory: Any) -> Any:
@@ -99,4 +174,47 @@ def _is_only_a_list(memory: Any) -> bool:
         type(state.pop("chat_memory", None)).__name__ in _IN_PROCESS_HISTORIES
         and all(isinstance(value, _SETTINGS) for value in state.values())
         and memory.clear.__module__.startswith(("routerchain.", "langchain_"))  # type: ignore[attr-defined]
+    )
+
+
+@contextmanager
+def _entered(scope: _Scope | None) -> Iterator[None]:
+    token = _scope.set(scope)
+    try:
+        yield
+    finally:
+        _scope.reset(token)
+
+
+def _inside(scope: _Scope | None, function: Callable[[], Any]) -> Any:
+    with _entered(scope):
+        return function()
+
+
+async def _ainside(scope: _Scope, function: Callable[[], Any]) -> Any:
+    with _entered(scope):
+        return await function()
+
+
+def _items(scope: _Scope, stream: Callable[[], Any]) -> Iterator[Any]:
+    items, end = iter(_inside(scope, stream)), object()
+    while (item := _inside(scope, partial(next, items, end))) is not end:
+        yield item
+
+
+async def _aitems(scope: _Scope, stream: Callable[[], Any]) -> AsyncIterator[Any]:
+    end = object()
+    async with aclosing(_inside(scope, stream)) as items:
+        while (item := await _ainside(scope, partial(anext, items, end))) is not end:
+            yield item
+
+
+def _scoped(scope: _Scope, step: Any) -> Any:
+    if not isinstance(step, Call | Relay):
+        return step
+    forms: Any = (_inside, _ainside) if isinstance(step, Call) else (_items, _aitems)
+    return replace(
+        step,
+        blocking=partial(forms[0], scope, step.blocking),
+        awaitable=partial(forms[1], scope, step.awaitable),
     )

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from langchain_core.language_models import BaseLanguageModel
-from langchain_core.messages import BaseMessage, get_buffer_string
+from langchain_core.messages import BaseMessage, convert_to_messages, get_buffer_string
 from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import (
     Runnable,
@@ -23,10 +23,21 @@ from routerchain.chains.nested import outputs_of
 from routerchain.core.errors import InputError
 from routerchain.core.history import History
 from routerchain.core.steps import Steps
-from routerchain.models.messages import text_of
-from routerchain.models.run import Run
+from routerchain.models.messages import as_history, text_of
+from routerchain.models.run import Run, session_of
 
-_BESIDE_THE_ANSWER = {"source_documents", "sources", "intermediate_steps", "full_generation"}
+_HISTORY_KEYS = ("history", "chat_history")
+_BESIDE_THE_ANSWER = {
+    *_HISTORY_KEYS,
+    "decision",
+    "full_generation",
+    "generated_question",
+    "intermediate_steps",
+    "source_documents",
+    "sources",
+}
+_AGENT_STREAM = {"actions", "steps", "messages", "output"}
+_AGENTS_OWN = ("agent_scratchpad", "intermediate_steps")
 
 
 class Destination:
@@ -44,13 +55,13 @@ class Destination:
             self.target = RunnableLambda(target)
         elif not isinstance(target, Runnable):
             self.target = RunnableLambda(lambda inputs: target.invoke(inputs))
-        self.is_chain = hasattr(self.target, "input_keys") and hasattr(self.target, "output_keys")
+        self.is_chain = _is_chain(self.target)
 
     def check(self, forwarded_key: str | None, remembered: list[str]) -> None:
         """Refuse, at build time, a chain that could not get the question or give the answer."""
         if not self.is_chain:
             return
-        needs = [key for key in own_input_keys(self.target) if key not in ("history", *remembered)]
+        needs = [key for key in _needs(self.target) if key not in (*_HISTORY_KEYS, *remembered)]
         if forwarded_key and len(needs) > 1 and forwarded_key not in needs:
             raise InputError(
                 f"The destination {self.name!r} takes {needs}, but the router gives "
@@ -66,34 +77,45 @@ class Destination:
     def call(self, forwarded: Values, given: Values, run: Run) -> Steps[Values]:
         """`forwarded` is the router's `next_inputs`; `given` is what the caller gave."""
         if self.is_chain:
-            return (yield from self._call_chain(self._chain_inputs(forwarded, given), run))
-        question = next(iter(forwarded.values()), "")
-        if "messages" in getattr(self.target, "channels", ()):  # a LangGraph graph or agent
-            history = given.get("history")
-            earlier = history.messages() if isinstance(history, History) else ()
-            state = yield from run.invoke(self.target, {"messages": [*earlier, ("user", question)]})
-            return self._as_outputs(state["messages"][-1])
-        first = _first_step(self.target)
+            inputs = self._chain_inputs(self.target, forwarded, given)
+            return (yield from self._call_chain(inputs, run))
+        question, first = next(iter(forwarded.values()), ""), _first_step(self.target)
+        if "messages" in getattr(first, "channels", ()):  # a LangGraph graph or agent
+            return (yield from self._call_graph(first, question, given, run))
+        if _is_chain(first):
+            return (
+                yield from self._call_runnable(self._chain_inputs(first, forwarded, given), run)
+            )
         if isinstance(first, BaseLanguageModel) or str in (first.InputType, self.target.InputType):
             return (yield from self._call_runnable(question, run))
         prompt = first if isinstance(first, BasePromptTemplate) else None
         inputs = self._fitted(forwarded, given, prompt.input_variables if prompt else [])
         return (yield from self._call_runnable(_for_prompt(given | inputs, prompt), run))
 
-    def _chain_inputs(self, forwarded: Values, given: Values) -> Values:
+    def _chain_inputs(self, chain: Any, forwarded: Values, given: Values) -> Values:
+        prompt, needs = _prompt_of(chain), _needs(chain)
+        optional = [
+            *getattr(chain, "optional_keys", ()),
+            *getattr(prompt, "optional_variables", ()),
+        ]
+        wanted = [key for key in (*needs, *optional) if key not in memory_keys(chain)]
+        if "chat_history" in wanted and "chat_history" not in given:
+            given = given | {"chat_history": given.get("history", History())}
         # Only what the chain asks for: a memory can't tell the question among extra inputs.
-        inputs = self._fitted(forwarded, given, own_input_keys(self.target))
-        optional = [*memory_keys(self.target), *getattr(self.target, "optional_keys", ())]
-        inputs = {key: given[key] for key in optional if key in given} | inputs
-        if getattr(self.target, "takes_history", False):
+        inputs = {key: given[key] for key in (*memory_keys(chain), *optional) if key in given}
+        inputs |= self._fitted(forwarded, given, needs)
+        if getattr(chain, "takes_history", False):
             return inputs
-        return _for_prompt(inputs, getattr(self.target, "prompt", None))
+        earlier = inputs.get("chat_history")
+        if hasattr(chain, "get_chat_history") and isinstance(earlier, History | str):
+            inputs["chat_history"] = _messages(earlier)  # a ConversationalRetrievalChain
+        return _for_prompt(inputs, prompt)
 
     def _fitted(self, forwarded: Values, given: Values, needs: list[str]) -> Values:
         inputs = dict(forwarded)
         missing = [key for key in needs if key not in forwarded]
-        unused = [key for key in forwarded if key not in (*needs, "history")]
-        open_keys = [key for key in missing if key not in (*given, "history")]
+        unused = [key for key in forwarded if key not in (*needs, *_HISTORY_KEYS)]
+        open_keys = [key for key in missing if key not in (*given, *_HISTORY_KEYS)]
         if len(open_keys) == 1 and len(unused) == 1:
             inputs[open_keys.pop()] = inputs.pop(unused[0])
         if open_keys:
@@ -104,11 +126,24 @@ class Destination:
         source = self._answer_among(self.target.output_keys) or self.answer_key
         streamed = {source: self.answer_key or source} if source else None
         outputs = yield from outputs_of(self.target, inputs, run, streamed, with_inputs=True)
+        if source not in outputs:  # an agent that is built on a Runnable declares no outputs
+            source = answer_in(outputs, inputs)
         return self._with_answer(outputs, source)
+
+    def _call_graph(self, graph: Any, question: Any, given: Values, run: Run) -> Steps[Values]:
+        history, config = given.get("history"), run.child()
+        earlier = _messages(history) if isinstance(history, History | list) else []
+        if hasattr(graph.checkpointer, "get_tuple") and (session := session_of(config)):
+            earlier, config = [], run.child(thread_id=session)  # it has the earlier turns itself
+        inputs = {"messages": [*earlier, ("user", question)]}
+        state = yield from run.invoke(self.target, inputs, config)
+        return self._as_outputs(
+            state["messages"][-1] if isinstance(state, dict) and "messages" in state else state
+        )
 
     def _call_runnable(self, input: Any, run: Run) -> Steps[Values]:
         if not run.streaming:
-            return self._as_outputs((yield from run.invoke(self.target, input)))
+            return self._as_outputs((yield from run.invoke(self.target, input)), input)
 
         def show(chunk: Any) -> Values:
             text = text_of(chunk) if isinstance(chunk, str | BaseMessage) else ""
@@ -119,15 +154,15 @@ class Destination:
             return self._as_outputs("".join(map(text_of, chunks)))
         # Plain dicts and models are snapshots, as from a JSON parser; the others are parts.
         in_parts = isinstance(chunks[0], AddableDict | list)
-        return self._as_outputs(reduce(operator.add, chunks) if in_parts else chunks[-1])
+        return self._as_outputs(reduce(operator.add, chunks) if in_parts else chunks[-1], input)
 
-    def _as_outputs(self, result: Any) -> Values:
+    def _as_outputs(self, result: Any, input: Any = None) -> Values:
         key = self.answer_key or "text"
         if not isinstance(result, dict):
             return {key: text_of(result) if isinstance(result, BaseMessage) else result}
         if self.answer_key is None:
             return dict(result)
-        source = self._answer_among(result)
+        source = self._answer_among(result, input if isinstance(input, dict) else ())
         return self._with_answer(result, source) if source else {key: result}
 
     def _with_answer(self, outputs: Values, source: str | None) -> Values:
@@ -135,11 +170,43 @@ class Destination:
             return dict(outputs)
         return {**outputs, self.answer_key: outputs[source]}
 
-    def _answer_among(self, keys: Collection[str]) -> str | None:
-        if self.answer_key in keys:
-            return self.answer_key
-        answers = [key for key in keys if key not in _BESIDE_THE_ANSWER]
-        return answers[0] if len(answers) == 1 else None
+    def _answer_among(self, keys: Collection[str], inputs: Collection[str] = ()) -> str | None:
+        return self.answer_key if self.answer_key in keys else answer_in(keys, inputs)
+
+
+def answer_in(keys: Collection[str], inputs: Collection[str] = ()) -> str | None:
+    """The key of a result that holds its answer, if only one can. Chains repeat their `inputs`."""
+    answers = [key for key in keys if key not in _BESIDE_THE_ANSWER]
+    if len(answers) > 1:
+        answers = [key for key in answers if key not in (*inputs, "input", "query", "question")]
+    if "output" in answers and _AGENT_STREAM.issuperset(answers):
+        return "output"
+    return answers[0] if len(answers) == 1 else None
+
+
+def _is_chain(target: Any) -> bool:
+    return hasattr(target, "input_keys") and hasattr(target, "output_keys")
+
+
+def _prompt_of(chain: Any) -> Any:
+    """The prompt that gets a chain's inputs, or an agent's."""
+    agent = getattr(chain, "agent", chain)
+    for step in getattr(getattr(agent, "runnable", None), "steps", ()):
+        if isinstance(step, BasePromptTemplate):
+            return step
+    return getattr(getattr(agent, "llm_chain", agent), "prompt", None)
+
+
+def _needs(chain: Any) -> list[str]:
+    if chain.input_keys or not hasattr(chain, "agent"):
+        return own_input_keys(chain)
+    # An agent that is built on a Runnable declares no inputs.
+    variables = getattr(_prompt_of(chain), "input_variables", ["input"])
+    return [key for key in variables if key not in (*_AGENTS_OWN, *memory_keys(chain))]
+
+
+def _messages(history: Any) -> list[BaseMessage]:
+    return convert_to_messages(as_history(history).messages())
 
 
 def _first_step(runnable: Any) -> Any:
@@ -162,8 +229,8 @@ def _for_prompt(inputs: Values, prompt: Any) -> Values:
     for key, value in inputs.items():
         if isinstance(value, History):
             fitted[key] = list(value.messages()) if key in placeholders else str(value)
-        elif key in placeholders and value == "":
-            fitted[key] = []
+        elif key in placeholders and isinstance(value, str) and (key in _HISTORY_KEYS or not value):
+            fitted[key] = _messages(value)
         elif prompt is not None and key not in placeholders and _is_messages(value):
             fitted[key] = get_buffer_string(value)
     return fitted

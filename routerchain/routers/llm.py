@@ -13,6 +13,7 @@ from pydantic import ConfigDict, PrivateAttr, model_validator
 from routerchain.catalog import Catalog, Expert
 from routerchain.chains.base import Values, own_input_keys
 from routerchain.chains.llm import LLMChain
+from routerchain.chains.nested import old_call, overrides
 from routerchain.core.deadline import Deadline, routing_seconds
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, excerpt
@@ -32,6 +33,16 @@ logger = logging.getLogger(__name__)
 
 NAMES = "__destination_names"
 """The key in `configurable` under which a MultiRouteChain tells its router the valid names."""
+
+
+def as_text(question: Any) -> Any:
+    """An object with its own `__str__` stands for that text, as it does in a template."""
+    has_text = type(question).__str__ is not object.__str__
+    return (
+        str(question)
+        if has_text and not isinstance(question, str | bytes | bytearray)
+        else question
+    )
 
 
 class LLMRouterChain(RouterChain):
@@ -85,15 +96,22 @@ class LLMRouterChain(RouterChain):
         # With several inputs and none named like a question, we can't say which the model copies.
         known = key in ("input", self.forwarded_key) or len(self.input_keys) == 1
         question = inputs.get(key) if known else None
-        as_text = known and self.forwarded_key and prompt.output_parser.next_inputs_type is str
-        if as_text and key in self.input_keys and not checked_question(question).strip():
-            return {"destination": None, "next_inputs": {self.forwarded_key: question}}
+        is_text = known and self.forwarded_key and prompt.output_parser.next_inputs_type is str
+        if is_text and key in self.input_keys:
+            question = checked_question(as_text(question))
+            inputs = inputs | {key: question}
+            if not question.strip():
+                return {"destination": None, "next_inputs": {self.forwarded_key: question}}
         if "conversation" in prompt.optional_variables and inputs.get("history"):
             inputs = inputs | {"conversation": recent_conversation(as_history(inputs["history"]))}
 
         finish = FinishWatcher()
         config = finish.added_to(run.child(NOSTREAM))
-        reply = (yield from run.invoke(self.llm_chain, inputs, config))[self.llm_chain.output_key]
+        if overrides(self.llm_chain, "predict", "__call__"):
+            reply = yield from old_call(self.llm_chain, "predict", config, **inputs)
+        else:
+            result = yield from run.invoke(self.llm_chain, inputs, config)
+            reply = result[self.llm_chain.output_key]
 
         names = config["configurable"].get(NAMES, ())
         text = question if isinstance(question, str) else None

@@ -13,7 +13,7 @@ from pydantic import ConfigDict, field_validator, model_validator
 
 from routerchain.chains.base import Chain, Values, memory_keys
 from routerchain.chains.memory import GivenHistory
-from routerchain.chains.nested import is_ours
+from routerchain.chains.nested import is_ours, old_call, overrides
 from routerchain.chains.session_memory import memory_for
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, RouterChainError, excerpt
@@ -24,8 +24,8 @@ from routerchain.core.workers import DATABASE
 from routerchain.models.loading import failure_name
 from routerchain.models.run import Run, session_of, within
 from routerchain.routers.base import RouterChain, decision_in, undecided
-from routerchain.routers.destination import Destination
-from routerchain.routers.llm import NAMES
+from routerchain.routers.destination import Destination, answer_in
+from routerchain.routers.llm import NAMES, as_text
 from routerchain.sessions import Sessions
 
 logger = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ class MultiRouteChain(Chain):
 
         outputs = yield from self._answer(decision, forwarded, given, run)
         if self.sessions is not None and session is not None:
-            answer = outputs.get(self._answer_key or "text", "")
+            answer = outputs.get(self._answer_key or answer_in(outputs, inputs) or "text", "")
             turn = Turn(
                 str(inputs[self._question_key]),
                 str(answer),
@@ -133,7 +133,7 @@ class MultiRouteChain(Chain):
                 raise
             cause = "reply is unreadable" if unreadable else f"call failed ({failure_name(error)})"
             key = getattr(self.router_chain, "forwarded_key", None) or self._question_key
-            forwarded = {key: inputs[self._question_key]}
+            forwarded = {key: as_text(inputs[self._question_key])}
             yield from run.report(f"None: {forwarded}", verbose=self.verbose)
             return _fallback(f"the router's {cause}"), forwarded
 
@@ -158,7 +158,10 @@ class MultiRouteChain(Chain):
         if getattr(router, "memory", None) is not None:
             inputs = {key: inputs[key] for key in router.input_keys if key in inputs}
         result: Values
-        if is_ours(router) and type(router).route is RouterChain.route:
+        plain = is_ours(router) and type(router).route is RouterChain.route
+        if plain and overrides(router, "__call__"):
+            result = yield from old_call(router, "__call__", config, inputs)
+        elif plain:
             result = yield from run.invoke(router, inputs, config)
         else:
             step = call(router, "route", inputs, callbacks=config.get("callbacks"))
@@ -177,7 +180,7 @@ class MultiRouteChain(Chain):
         """A destination that shares this chain's memory reads it, and leaves the writing to us."""
         destination = self._destination(name)
         memory = getattr(destination.target, "memory", None)
-        if self.memory is not None and memory_for(memory, session_of(run.config)) is self.memory:
+        if self.memory is not None and memory_for(memory) is memory_for(self.memory):
             reader = GivenHistory(memory_key=memory_keys(self)[0])
             destination.target = destination.target.model_copy(update={"memory": reader})
         return destination
@@ -185,12 +188,10 @@ class MultiRouteChain(Chain):
     def _to_remember(self, inputs: Values, outputs: Values) -> tuple[Values, Values]:
         """Destinations return more than the answer, and a memory wouldn't know which to keep."""
         if getattr(self.memory, "input_key", "") is None:
-            inputs = {self._question_key: inputs[self._question_key]}
+            inputs = {self._question_key: as_text(inputs[self._question_key])}
         if getattr(self.memory, "output_key", "") is None:
-            answers = self.output_keys or [
-                key for key in outputs if key not in (*inputs, "input", "history", "decision")
-            ]
-            outputs = {key: outputs[key] for key in answers}
+            answers = self.output_keys or [answer_in(outputs, inputs)]
+            outputs = {key: outputs[key] for key in answers if key} or outputs
         return inputs, outputs
 
 

@@ -18,7 +18,6 @@ from routerchain import (
     SimpleSequentialChain,
     TransformChain,
 )
-from routerchain.chains import session_memory
 from tests.support.chains import Echo, asking
 from tests.support.ways import session
 
@@ -120,12 +119,13 @@ def test_a_subclass_that_clears_a_store_is_not_asked_to():
     assert rows == ["kept"]
 
 
-def test_the_idlest_session_is_forgotten_first(monkeypatch):
-    monkeypatch.setattr(session_memory, "MAX_SESSIONS", 2)
+def test_copies_and_pickles_keep_their_sessions():
     chain = ConversationChain(llm=Echo())
-    for name in "abac":
-        chain.invoke("hi", session(name))
-    assert [bool(chain.invoke("hi", session(name))["history"]) for name in "ab"] == [True, False]
+    chain.invoke("4471", session("a"))
+    for other in copy.deepcopy(chain), pickle.loads(pickle.dumps(chain)):
+        assert "4471" in other.invoke("5582", session("a"))["history"]
+        assert other.invoke("hi", session("b"))["history"] == ""
+    assert "5582" not in chain.invoke("hi", session("a"))["history"]
 
 
 @pytest.mark.parametrize("kind", MEMORIES[:2])

@@ -92,7 +92,7 @@ class _Legacy(BaseModel, metaclass=_LegacyType):
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         """pickle's own way refuses an object whose `__class__` isn't its type."""
-        return object.__new__, (type(self),), self.__getstate__()
+        return _new, (type(self),), self.__getstate__()
 
 
 if TYPE_CHECKING:  # mypy works out a model's arguments only under pydantic's own metaclass
@@ -100,6 +100,10 @@ if TYPE_CHECKING:  # mypy works out a model's arguments only under pydantic's ow
     class Legacy: ...
 else:
     Legacy = _Legacy
+
+
+def _new(cls: Any) -> Any:
+    return cls.__new__(cls)
 
 
 def _counterpart(cls: type) -> type | None:

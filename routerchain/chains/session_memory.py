@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import aclosing, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import partial, wraps
+from functools import partial
 from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseLanguageModel
@@ -72,7 +72,7 @@ def in_session(session: str | None, steps: Steps[T]) -> Steps[T]:
 def memory_for(memory: Any) -> Any:
     """The current session's copy of `memory`; with no session, `memory` itself."""
     scope = _scope.get()
-    if memory is None or scope is None or _owners.get(id(memory)) == scope.session:
+    if memory is None or scope is None or _belongs(memory, scope.session):
         return memory
     if id(memory) not in scope.chosen:
         own = _inside(None, partial(_choose, memory, scope.session))
@@ -83,15 +83,13 @@ def memory_for(memory: Any) -> Any:
 
 def split_by_session(cls: Any) -> None:
     """Make the attributes of a class's instances those of the current session's copy."""
-    build, write = cls.__init__, cls.__setattr__
+    write = cls.__setattr__
 
-    @wraps(build)
-    def __init__(self: Any, /, *args: Any, **kwargs: Any) -> None:
-        scope = _scope.get()
-        _inside(None, partial(build, self, *args, **kwargs))
-        # A memory that is built for a session is its own, unless another has the history.
-        if scope and _claim(vars(self).get("chat_memory"), scope.session):
-            _claim(self, scope.session)
+    def __new__(kind: type, /, *args: Any, **kwargs: Any) -> Any:
+        memory: Any = object.__new__(kind)
+        if scope := _scope.get():
+            _claim(memory, scope.session)
+        return memory
 
     def __getattribute__(self: Any, name: str) -> Any:
         if _scope.get() is None or name.startswith("__") or (own := memory_for(self)) is self:
@@ -102,7 +100,8 @@ def split_by_session(cls: Any) -> None:
         own = self if name.startswith("__") else memory_for(self)
         (write if own is self else setattr)(own, name, value)
 
-    cls.__init__, cls.__getattribute__, cls.__setattr__ = __init__, __getattribute__, __setattr__
+    cls.__new__ = staticmethod(__new__)
+    cls.__getattribute__, cls.__setattr__ = __getattribute__, __setattr__
     cls.__split_by_session__ = True
 
 
@@ -141,6 +140,11 @@ def _choose(memory: Any, session: str) -> Any:
         if session not in _copies.get(id(memory), ()):
             keep_copies(memory, {session: _blank(memory)})
         return _copies[id(memory)][session]
+
+
+def _belongs(memory: object, session: str) -> bool:
+    """A memory built or loaded for a session is its own, unless another has the history."""
+    return _owners.get(id(memory)) == session and _claim(vars(memory).get("chat_memory"), session)
 
 
 def _claim(thing: object, session: str) -> bool:

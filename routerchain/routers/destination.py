@@ -68,7 +68,7 @@ class Destination:
                 f"{forwarded_key!r}. Rename the input that should get the question."
             )
         gives = self.target.output_keys
-        if self.answer_key and gives and not self._answer_among([*gives]):
+        if self.answer_key and set(gives) - _BESIDE_THE_ANSWER and not self._answer_among([*gives]):
             raise InputError(
                 f"The destination {self.name!r} gives {gives}, but the answer must be "
                 f"{self.answer_key!r}. Rename the output that holds it."

@@ -26,6 +26,7 @@ COMMANDS = {
     "import": "import_",
     "export": "export",
     "migrate": "migrate",
+    "convert-index": "convert_index",
     "run": "run",
     "serve": "serve",
     "sessions": "sessions",

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import operator
+import os
+import shlex
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -12,6 +14,7 @@ import faiss
 import numpy as np
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
+from langchain_core.runnables.config import run_in_executor
 from langchain_core.vectorstores import VectorStore
 from langchain_core.vectorstores.utils import maximal_marginal_relevance
 from numpy.typing import NDArray
@@ -20,12 +23,17 @@ from routerchain.chains.locks import lock_for
 from routerchain.core.errors import InputError
 from routerchain.core.files import write_atomically
 from routerchain.vectorstore.filters import Filter, Metadata, passes
-from routerchain.vectorstore.saving import packed, unpacked
+from routerchain.vectorstore.pickles import unpickled
+from routerchain.vectorstore.saving import is_ours, packed, unpacked
 
 Scored = list[tuple[Document, float]]
 
 _INNER_PRODUCTS = ("MAX_INNER_PRODUCT", "DOT_PRODUCT")
 _STRATEGIES = ("EUCLIDEAN_DISTANCE", "COSINE", *_INNER_PRODUCTS)
+
+# A forked process has none of OpenMP's threads, and a search would wait for them for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: faiss.omp_set_num_threads(1))
 
 
 class InMemoryDocstore:
@@ -232,11 +240,25 @@ class FAISS(VectorStore):
         filter: Filter = None,
         **kwargs: Any,
     ) -> list[Document]:
+        scored = self.max_marginal_relevance_search_with_score_by_vector(
+            embedding, k=k, fetch_k=fetch_k, lambda_mult=lambda_mult, filter=filter
+        )
+        return [document for document, _ in scored]
+
+    def max_marginal_relevance_search_with_score_by_vector(
+        self,
+        embedding: list[float],
+        *,
+        k: int = 4,
+        fetch_k: int = 20,
+        lambda_mult: float = 0.5,
+        filter: Filter = None,
+    ) -> Scored:
         with lock_for(self):
             found = self._nearest(embedding, max(k, fetch_k), filter)
             vectors = [self.index.reconstruct(row) for row, _, _ in found]
         chosen = maximal_marginal_relevance(np.array(embedding), vectors, lambda_mult, k)
-        return [found[place][1] for place in chosen]
+        return [found[place][1:] for place in chosen]
 
     def _nearest(
         self, embedding: list[float], k: int, filter: Filter
@@ -284,6 +306,22 @@ class FAISS(VectorStore):
             faiss.normalize_L2(matrix)
         return matrix
 
+    # The async forms that VectorStore doesn't supply.
+
+    @classmethod
+    async def afrom_embeddings(cls, *args: Any, **kwargs: Any) -> Self:
+        return await run_in_executor(None, cls.from_embeddings, *args, **kwargs)
+
+    async def asimilarity_search_with_score_by_vector(self, *args: Any, **kwargs: Any) -> Scored:
+        search = self.similarity_search_with_score_by_vector
+        return await run_in_executor(None, search, *args, **kwargs)
+
+    async def amax_marginal_relevance_search_with_score_by_vector(
+        self, *args: Any, **kwargs: Any
+    ) -> Scored:
+        search = self.max_marginal_relevance_search_with_score_by_vector
+        return await run_in_executor(None, search, *args, **kwargs)
+
     # Saving.
 
     def serialize_to_bytes(self) -> bytes:
@@ -299,10 +337,21 @@ class FAISS(VectorStore):
 
     @classmethod
     def deserialize_from_bytes(
-        cls, serialized: bytes, embeddings: Embeddings, **kwargs: Any
+        cls,
+        serialized: bytes,
+        embeddings: Embeddings,
+        *,
+        allow_dangerous_deserialization: bool = False,
+        **kwargs: Any,
     ) -> Self:
-        kwargs.pop("allow_dangerous_deserialization", None)  # there is no danger to allow
-        index, rest = unpacked(serialized)
+        is_pickle = allow_dangerous_deserialization and serialized.startswith(b"\x80")
+        index, rest = unpickled(serialized) if is_pickle else unpacked(serialized)
+        return cls._restore(embeddings, index, rest, kwargs)
+
+    @classmethod
+    def _restore(
+        cls, embeddings: Embeddings, index: Any, rest: dict[str, Any], kwargs: dict[str, Any]
+    ) -> Self:
         documents = {
             id: Document(text, id=id, metadata=metadata) for id, text, metadata in rest["documents"]
         }
@@ -321,10 +370,25 @@ class FAISS(VectorStore):
         folder_path: str | Path,
         embeddings: Embeddings,
         index_name: str = "index",
+        *,
+        allow_dangerous_deserialization: bool = False,
         **kwargs: Any,
     ) -> Self:
+        """The flag lets it read an index that LangChain saved. Even then no code is run."""
         path = Path(folder_path, f"{index_name}.faiss")
+        saved, pickle = path.read_bytes(), path.with_suffix(".pkl")
         try:
-            return cls.deserialize_from_bytes(path.read_bytes(), embeddings, **kwargs)
+            if is_ours(saved):
+                index, rest = unpacked(saved)
+            elif not pickle.exists():
+                raise InputError(f"It is either cut short, or LangChain's and lacks {pickle.name}.")
+            elif allow_dangerous_deserialization:
+                index, rest = unpickled(pickle.read_bytes(), saved)
+            else:
+                raise InputError(
+                    "LangChain saved it, with its documents in a pickle. Convert it once with: "
+                    f"routerchain convert-index {shlex.quote(str(folder_path))}"
+                )
         except InputError as error:
             raise InputError(f"Can't load {path}. {error}") from None
+        return cls._restore(embeddings, index, rest, kwargs)

@@ -1,8 +1,12 @@
 import asyncio
+import multiprocessing
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import faiss
 import numpy as np
@@ -145,21 +149,123 @@ def test_a_failed_save_leaves_the_last_one(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["index.faiss"]
 
 
-def test_an_old_index_is_explained_and_never_unpickled(tmp_path):
+def test_scored_searches_by_vector_have_async_forms():
+    async def search():
+        store = await FAISS.afrom_embeddings([("near", [1, 0]), ("far", [0, 3])], Points())
+        return [
+            *await store.asimilarity_search_with_score_by_vector([1, 0], k=1),
+            *await store.amax_marginal_relevance_search_with_score_by_vector([1, 0], k=2),
+        ]
+
+    found = [(document.page_content, score) for document, score in asyncio.run(search())]
+    assert found == [("near", 0), ("near", 0), ("far", 10)]
+
+
+def test_metadata_keeps_its_types():
+    metadata = {
+        "box": ((0, 1), (2, 3)),
+        "pages": {1: "one", (2, 3): {"two"}},
+        "like a tag": {"__date__": "soon"},
+        "others": [UUID(int=7), Decimal("1.10"), b"\xff", time(9), timedelta(1, 2, 3)],
+    }
+    saved = FAISS.from_texts(["0 0"], Points(), [metadata]).serialize_to_bytes()
+    (document,) = FAISS.deserialize_from_bytes(saved, Points()).similarity_search("0 0")
+    assert document.metadata == metadata
+
+
+# Saved by langchain 0.0.330, and by langchain-community 0.2 and 0.3, from the same three texts.
+OLD = Path(__file__).parent / "old_indexes"
+OLD_METADATA = {
+    "source": Path("a/b.pdf"),
+    "day": date(2023, 5, 1),
+    "at": datetime(2023, 5, 1, tzinfo=UTC),
+    "row": 3,
+    "score": 0.5,
+    "box": [[1, 2], [3, 4]],
+    "note": "é",
+}
+
+
+def assert_is_the_old_store(store):
+    found = store.similarity_search_with_score("0 0")
+    assert [(each.id, each.page_content, each.metadata, score) for each, score in found] == [
+        ("a", "0 0", OLD_METADATA, 0),
+        ("b", "1 0", {"n": 1}, 1),
+        ("c", "2 0", {"n": 2}, 4),
+    ]
+
+
+@pytest.mark.parametrize("name", ["0_0_330", "0_2", "0_3"])
+def test_an_old_index_is_read_only_when_allowed(name):
+    with pytest.raises(InputError, match=r"routerchain convert-index .*old_indexes"):
+        FAISS.load_local(OLD, Points(), name)
+    assert_is_the_old_store(
+        FAISS.load_local(OLD, Points(), name, allow_dangerous_deserialization=True)
+    )
+
+
+def test_old_bytes_are_read_only_when_allowed():
+    saved = (OLD / "serialized.pkl").read_bytes()
+    with pytest.raises(InputError, match="convert-index"):
+        FAISS.deserialize_from_bytes(saved, Points())
+    assert_is_the_old_store(
+        FAISS.deserialize_from_bytes(saved, Points(), allow_dangerous_deserialization=True)
+    )
+
+
+def test_one_command_converts_old_indexes(cli, tmp_path):
+    folder = shutil.copytree(OLD, tmp_path / "old")
+    pickles = {path: path.read_bytes() for path in folder.glob("*.pkl")}
+    assert cli("convert-index", "old").stdout.count("3 documents") == 3
+    assert cli("convert-index", "old/serialized.pkl", "old/whole.pkl").returncode == 0
+    for path, data in pickles.items():
+        assert_is_the_old_store(FAISS.load_local(folder, Points(), path.stem))
+        assert path.read_bytes() == data
+    assert cli("convert-index", "old").stdout.count("already converted") == 5
+    assert "no .faiss file" in cli("convert-index", ".").stderr
+
+
+def test_an_old_index_runs_no_code_and_must_be_whole(tmp_path):
     class Touches:
         def __reduce__(self):
             return Path.touch, (tmp_path / "ran",)
 
-    faiss.write_index(line().index, str(tmp_path / "index.faiss"))
-    (tmp_path / "index.pkl").write_bytes(pickle.dumps(Touches()))
-    with pytest.raises(InputError, match=r"index\.faiss.*pickle.*from_documents"):
-        FAISS.load_local(tmp_path, Points(), allow_dangerous_deserialization=True)
+    def pickled(metadata):
+        docstore = InMemoryDocstore({"a": Document("0 0", metadata=metadata)})
+        return pickle.dumps((docstore, {0: "a"}))
+
+    faiss.write_index(line(1).index, str(tmp_path / "index.faiss"))
+    for data, message in [
+        (pickle.dumps(Touches()), "holds no FAISS store"),
+        (pickled({"x": Touches()}), "'Path.touch', which can't be read without running code"),
+        (pickled({})[:-9], "damaged"),
+        ((OLD / "0_3.pkl").read_bytes(), "1 vectors for 3 documents"),
+    ]:
+        (tmp_path / "index.pkl").write_bytes(data)
+        with pytest.raises(InputError, match=message):
+            FAISS.load_local(tmp_path, Points(), allow_dangerous_deserialization=True)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_process_can_search():
+    vectors = np.random.default_rng(0).random((20_000, 64), np.float32)
+    store = FAISS.from_embeddings(((str(n), each) for n, each in enumerate(vectors)), Points())
+
+    def search():
+        assert store.similarity_search_by_vector(vectors[7])[0].page_content == "7"
+
+    search()
+    child = multiprocessing.get_context("fork").Process(target=search)
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
 
 
 def test_damaged_and_later_files_are_refused():
     saved = line(2).serialize_to_bytes()
-    later = saved.replace(b'_faiss": 1', b'_faiss": 2')
+    later = saved.replace(b'_faiss": 2', b'_faiss": 3')
     for data in [saved[:size] for size in range(len(saved))] + [b"?" + saved[1:], later]:
         with pytest.raises(InputError, match=r"cut short|damaged|later routerchain"):
             FAISS.deserialize_from_bytes(data, Points())

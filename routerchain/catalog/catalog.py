@@ -1,17 +1,27 @@
 """The catalog: named experts, a default, and the settings that they share."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
 
-from routerchain.catalog.consistency import find_conflicts
+from routerchain.catalog.consistency import find_conflicts, misspelt_arguments
 from routerchain.catalog.expert import DEFAULT, DEFAULT_PROMPT, Expert
 from routerchain.catalog.fields import Settings
 from routerchain.catalog.nodes import from_python
+from routerchain.catalog.paths import MARKDOWN_SUFFIXES
 from routerchain.catalog.problems import CatalogError, Problem, closest, in_file_order
-from routerchain.catalog.reading import README, Contents, read_path, read_prompt_infos
+from routerchain.catalog.reading import (
+    README,
+    SETTINGS_FILES,
+    Contents,
+    document_problems,
+    read_path,
+    read_prompt_infos,
+)
+from routerchain.catalog.transaction import settle
 
 BUNDLED = ("experts", "tutor", "support")
 
@@ -75,7 +85,9 @@ class Catalog(Mapping[str, Expert]):
         settings = replace(contents.settings, variables=contents.settings.variables | given)
         catalog = cls(contents.experts, settings, path)
         problems = [*contents.problems, *find_conflicts(contents.experts, settings)]
-        if not catalog and not problems:
+        problems += misspelt_arguments(given, contents.experts, contents.settings)
+        problems += document_problems(contents.experts)
+        if not catalog and all(problem.warning for problem in problems):
             fix = "Add one as a Markdown file or a prompt info, or start with `routerchain init`."
             problems.append(Problem(path, None, "This catalog has no experts.", fix))
         return catalog, in_file_order(problems)
@@ -144,21 +156,40 @@ def bundled_path(name: str) -> Path:
 
 
 def locate(source: str | PathLike[str]) -> Path:
-    """The path of a catalog. A folder of experts comes before a bundled name."""
+    """The path of a catalog. Only a bare name, given as text, can mean a bundled one."""
     path = Path(source).expanduser()
-    if path.name in BUNDLED and path.parent in (Path(), Path("templates")):
-        # A project may well have a package called `experts` or `support`.
-        has_experts = any(not README.fullmatch(file.stem) for file in path.glob("*.[mM][dD]"))
-        return path if has_experts else bundled_path(path.name)
+    if source != "":
+        settle(path.parent if path.is_file() else path)
+    if isinstance(source, str) and source in BUNDLED and not _is_meant_as_catalog(path):
+        return bundled_path(source)
     if source != "" and (path.is_dir() or path.is_file()):
         return path
     fix = f"Give a folder, a JSON or YAML file, or one of: {', '.join(BUNDLED)}."
-    if match := closest(str(source), BUNDLED):
+    if path.name in BUNDLED:
+        fix = f"Check the path. For the bundled catalog, give just the text {path.name!r}."
+    elif match := closest(str(source), BUNDLED):
         fix = f"Did you mean {match!r}?"
     raise CatalogError([Problem(None, None, f"There is no catalog at {str(source)!r}.", fix)])
 
 
+def _is_meant_as_catalog(path: Path) -> bool:
+    """A project may well have a package called `support`, which hides no bundled catalog.
+
+    An empty folder or a broken link does: it is a submodule or a volume that hasn't arrived.
+    """
+    if not path.is_dir():
+        return path.is_symlink() and not path.exists()
+    files = [file for file in path.iterdir() if not file.name.startswith(".")]
+    return not files or any(
+        file.name.lower().endswith((*MARKDOWN_SUFFIXES, ".md.txt", *SETTINGS_FILES))
+        for file in files
+        if not README.fullmatch(file.stem)
+    )
+
+
 def _sound(catalog: Catalog, problems: list[Problem]) -> Catalog:
-    if problems:
-        raise CatalogError(problems)
+    if errors := [problem for problem in problems if not problem.warning]:
+        raise CatalogError(errors)
+    for problem in problems:
+        logging.getLogger("routerchain").warning("%s", problem)
     return catalog

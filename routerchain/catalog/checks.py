@@ -10,6 +10,7 @@ from routerchain.catalog.consistency import line_of
 from routerchain.catalog.expert import Expert
 from routerchain.catalog.fields import text_key
 from routerchain.catalog.problems import Problem, closest, in_file_order
+from routerchain.catalog.reading import unread_experts
 from routerchain.catalog.rendering import own_prompt
 from routerchain.catalog.template import BUILT_IN, variables_of
 from routerchain.core.errors import excerpt
@@ -24,11 +25,12 @@ def check_files(
     catalog, problems = Catalog.inspect(source, variables)
     reported = {(problem.file, problem.line) for problem in problems}
     problems += _repeated_questions(catalog)
-    known = BUILT_IN.union(catalog.variables, catalog.settings.inputs)
+    problems += unread_experts(catalog.path, catalog.with_default()) if catalog.path else ()
+    declared = frozenset((*catalog.variables, *catalog.settings.inputs))
     for expert in catalog.with_default():
-        missing = _missing_variables(expert, known)
+        missing = _missing_variables(expert, BUILT_IN | declared)
         problems += (each for each in missing if (each.file, each.line) not in reported)
-        problems += _doubtful_prompt(expert, known)
+        problems += _doubtful_prompt(expert, declared)
     return catalog, in_file_order(problems)
 
 
@@ -78,7 +80,7 @@ def _missing_variables(expert: Expert, known: frozenset[str]) -> Iterator[Proble
         )
 
 
-def _doubtful_prompt(expert: Expert, known: frozenset[str]) -> Iterator[Problem]:
+def _doubtful_prompt(expert: Expert, declared: frozenset[str]) -> Iterator[Problem]:
     def warning(line: int | None, message: str, fix: str) -> Problem:
         return Problem(expert.path, line, f"{excerpt(expert.name)} {message}", fix, warning=True)
 
@@ -96,14 +98,14 @@ def _doubtful_prompt(expert: Expert, known: frozenset[str]) -> Iterator[Problem]
             f"has {key!r} in its prompt, where the router doesn't see it.",
             "Move it above the second '---' line, or capitalise it if it is for the model.",
         )
-    if "context" in variables_of(expert.prompt) and not expert.documents:
+    if "context" in variables_of(expert.prompt) - declared and not expert.documents:
         yield warning(
             line_of(expert, "{context}"),
             "uses {context} but has no documents to fill it from.",
-            "Add 'documents', unless the caller passes it.",
+            "Add 'documents', or list it under 'inputs' in catalog.yaml if the caller passes it.",
         )
     text = f"{expert.prompt}\n{expert.response or ''}"
-    for name in sorted(known) if "{{" in text else ():
+    for name in sorted(BUILT_IN | declared) if "{{" in text else ():
         if (doubled := f"{{{{{name}}}}}") in text:
             yield warning(
                 line_of(expert, doubled),

@@ -1,7 +1,7 @@
 """Faults that show only when the experts and the variables are seen together."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from routerchain.catalog.expert import Expert
 from routerchain.catalog.fields import Settings, name_key, variable_name_problem
@@ -27,6 +27,20 @@ def find_conflicts(experts: Sequence[Expert], settings: Settings) -> Iterator[Pr
                 f"The fixed response of {excerpt(expert.name)} can't use {{{name}}}.",
                 "Remove it, or write a prompt in place of 'response'.",
             )
+
+
+def misspelt_arguments(
+    names: Collection[str], experts: Sequence[Expert], settings: Settings
+) -> Iterator[Problem]:
+    """Variables given on loading that no prompt uses, and that are a slip away from one's name."""
+    if not names:
+        return
+    used = (variables_of(f"{expert.prompt}\n{expert.response or ''}") for expert in experts)
+    spellings = _Spellings(BUILT_IN.union(settings.variables, settings.inputs, *used))
+    for name in names:
+        if name and (meant := spellings.meant_by(name)):
+            message = f"This catalog has no variable {excerpt(name)}."
+            yield Problem(None, None, message, f"Did you mean {meant!r}?")
 
 
 def line_of(expert: Expert, text: str) -> int | None:

@@ -13,7 +13,8 @@ DEFAULT_PROMPT = (
     "You are a helpful assistant. Answer clearly, in the language of the question, "
     "and say so when you don't know."
 )
-_CONTEXT_HEADING = "Answer from these passages. If they don't hold the answer, say so."
+_CONTEXT_HEADING = "Use this context where it bears on the question."
+_PASSAGES_HEADING = "Answer from these passages. If they don't hold the answer, say so."
 _NO_HISTORY = History()
 
 
@@ -62,16 +63,22 @@ class Expert:
         values: Mapping[str, object] | None = None,
         context: str = "",
     ) -> list[tuple[str, str]]:
-        """The finished prompt, as (role, text) pairs. `context` is the retrieved passages."""
+        """The finished prompt, as (role, text) pairs.
+
+        `values` fill the prompt's variables. `context` is the passages found in the documents,
+        which follow any `context` among the values.
+        """
         used = variables_of(self.prompt)
-        known = {"context": "", **dict(self.variables), **(values or {}), "input": question}
+        known = {**dict(self.variables), **(values or {}), "input": question}
         if "history" in used:
             known["history"] = str(history)
-        if context:
-            known["context"] = context
+        heading = _PASSAGES_HEADING if context else _CONTEXT_HEADING
+        known["context"] = "\n\n".join(
+            str(part) for part in (known.get("context"), context) if part
+        )
         body = fill(self.prompt, known)
-        if context and "context" not in used:
-            body = f"{body}\n\n{_CONTEXT_HEADING}\n\n{context}".lstrip()
+        if known["context"] and "context" not in used:
+            body = f"{body}\n\n{heading}\n\n{known['context']}".lstrip()
 
         earlier = [] if "history" in used else list(history.messages())
         if "input" in used:

@@ -18,8 +18,8 @@ from routerchain.catalog.rendering import (
     to_yaml,
 )
 from routerchain.catalog.template import Part, replace_variables, to_format_string, variables_of
+from routerchain.catalog.transaction import transaction
 from routerchain.core.errors import InputError
-from routerchain.core.files import write_atomically
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,8 @@ class Exported:
     def text(self, syntax: Literal["json", "yaml"] = "json") -> str:
         if syntax == "yaml":
             return to_yaml(self.data)
+        if syntax != "json":
+            raise InputError(f"The syntax is 'json' or 'yaml', not {syntax!r}.")
         return json.dumps(self.data, ensure_ascii=False, indent=2) + "\n"
 
 
@@ -52,10 +54,13 @@ def export_catalog(
     if path is not None:
         if path.suffix.lower() not in DATA_SUFFIXES:
             raise InputError(f"{path} must end in .json or .yaml, to say which to write.")
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} exists. Name another file, or use --overwrite.")
         syntax: Literal["json", "yaml"] = "json" if path.suffix.lower() == ".json" else "yaml"
-        write_atomically(path, exported.text(syntax).encode())
+        if not path.parent.is_dir():
+            raise InputError(f"There is no folder {path.parent}. Make it, or name another.")
+        with transaction(path.parent) as changes:
+            if path.exists() and not overwrite:
+                raise InputError(f"{path} exists. Name another file, or use --overwrite.")
+            changes.write(path, exported.text(syntax).encode())
     return exported
 
 

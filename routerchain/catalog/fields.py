@@ -9,8 +9,8 @@ from pathlib import Path
 from routerchain.catalog.expert import DEFAULT, Expert, Lines
 from routerchain.catalog.nodes import Node
 from routerchain.catalog.paths import find_documents
-from routerchain.catalog.problems import Report, closest
-from routerchain.catalog.template import BUILT_IN, NAME, variables_of
+from routerchain.catalog.problems import Problem, Report, closest
+from routerchain.catalog.template import NAME, RESERVED, variables_of
 from routerchain.core.errors import InputError, excerpt
 
 FORMAT = 1
@@ -215,7 +215,7 @@ def read_settings(fields: Fields) -> Settings:
 
 def variable_name_problem(name: str) -> tuple[str, str] | None:
     """A message and a fix, if a catalog's variable can't have this name."""
-    if name in BUILT_IN:
+    if name in RESERVED:
         return f"The variable {name!r} is built in.", "Give yours another name."
     if not re.fullmatch(NAME, name):
         return f"{excerpt(name)} can't be a variable's name.", "Use letters, digits and '_'."
@@ -249,9 +249,15 @@ def _read_documents(fields: Fields, folder: Path) -> tuple[Path, ...]:
     found: dict[Path, None] = {}
     for name, line in fields.texts("documents"):
         try:
-            found.update(dict.fromkeys(find_documents(folder, name)))
+            files, unread = find_documents(folder, name)
         except InputError as error:
             fields.report.add_error(line, error)
+            continue
+        found.update(dict.fromkeys(files))
+        for file in unread:
+            message = f"The document {excerpt(file.relative_to(folder).as_posix())} is not read."
+            fix = "Save it as a .md, .txt or .rst file, or move it out of the folder."
+            fields.report.problems.append(Problem(fields.report.file, line, message, fix, True))
     return tuple(found)
 
 

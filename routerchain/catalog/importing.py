@@ -13,7 +13,7 @@ from routerchain.catalog.importers.sources import import_source
 from routerchain.catalog.problems import CatalogError
 from routerchain.catalog.reading import Contents
 from routerchain.catalog.rendering import settings_data
-from routerchain.catalog.writing import add_examples, add_experts, write_catalog
+from routerchain.catalog.writing import CatalogEdit, edit_catalog, write_catalog
 from routerchain.core.errors import InputError, excerpt
 
 Source = str | PathLike[str]
@@ -42,8 +42,9 @@ def import_catalog(
     if draft.problems:
         raise CatalogError(draft.problems)
     if folder is not None and add:
-        files = _add_to(Catalog.load(folder), draft)
-        return Imported(Catalog.load(folder), tuple(files), tuple(draft.notes))
+        with edit_catalog(Catalog.load(folder)) as edit:
+            _add_to(edit, draft)
+        return Imported(Catalog.load(Path(folder)), tuple(edit.files), tuple(draft.notes))
 
     if not draft.experts.keys() - {DEFAULT}:
         raise InputError("No experts were found to import. See docs/importing.md for the formats.")
@@ -68,7 +69,8 @@ def _finished(experts: Iterable[Expert], draft: Draft) -> list[Expert]:
     return experts
 
 
-def _add_to(catalog: Catalog, draft: Draft) -> list[Path]:
+def _add_to(edit: CatalogEdit, draft: Draft) -> None:
+    catalog = edit.catalog
     present = {name_key(expert.name): expert for expert in catalog.with_default()}
     if catalog.default.path is None and catalog.path and catalog.path.is_dir():
         del present[DEFAULT]  # the built-in one, so an imported default gets a file of its own
@@ -76,13 +78,13 @@ def _add_to(catalog: Catalog, draft: Draft) -> list[Path]:
     _, problems = Catalog.from_contents(Contents([*present.values(), *new], catalog.settings), None)
     if problems:
         raise CatalogError(problems)
-    files = add_experts(catalog, new, draft.documents_folder or catalog.folder) if new else []
+    if new:
+        edit.add_experts(new, draft.documents_folder or catalog.folder)
 
     for key, expert in draft.experts.items():
         if (old := present.get(key)) is None:
             continue
-        if add_examples(catalog, old.name, expert.examples):
-            files.append(old.path or Path(str(catalog.path)))
+        edit.add_examples(old.name, expert.examples)
         for name in (*SINGLE_VALUES, "tests"):
             if has_value(value := getattr(expert, name)) and value != getattr(old, name):
                 draft.note(expert.path, f"{excerpt(old.name)} gains only examples, not its {name}.")
@@ -90,4 +92,3 @@ def _add_to(catalog: Catalog, draft: Draft) -> list[Path]:
     for name, value in settings_data(draft.settings).items():
         if value != own.get(name):
             draft.note(None, f"The imported {name} were not added to the catalog's settings.")
-    return list(dict.fromkeys(files))

@@ -1,6 +1,7 @@
 """Which files a catalog may read: text files in its own folder, wherever links lead."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from routerchain.core.errors import InputError, excerpt
@@ -25,28 +26,30 @@ def confined(folder: Path, path: Path, suffixes: tuple[str, ...]) -> Path:
     return real
 
 
-def find_documents(folder: Path, name: str) -> list[Path]:
-    """The files that one item of `documents` stands for."""
+def find_documents(folder: Path, name: str) -> tuple[list[Path], list[Path]]:
+    """The files that one item of `documents` stands for, and those in it that can't be read."""
     path = folder / name.replace("\\", "/")
     try:
-        if not _inside(folder, path).is_dir():
-            files = [path]
-        else:
-            files = [
-                file
-                for file in sorted(path.rglob("*"))
-                if file.suffix.lower() in DOCUMENT_SUFFIXES
-                and not _is_hidden(file.relative_to(path))
-            ]
+        found = sorted(visible_files(path)) if _inside(folder, path).is_dir() else [path]
+        files = [file for file in found if file == path or file.suffix.lower() in DOCUMENT_SUFFIXES]
         if _is_hidden(Path(os.path.relpath(path, folder))):
             raise InputError(f"{excerpt(name)} is hidden or outside the folder. Use a plain path.")
         if not files:
             raise InputError(
                 f"The folder {excerpt(name)} holds no documents. Add .md or .txt files."
             )
-        return [confined(folder, file, DOCUMENT_SUFFIXES) for file in files]
+        unread = sorted(set(found) - set(files))
+        return [confined(folder, file, DOCUMENT_SUFFIXES) for file in files], unread
     except OSError as error:
         raise InputError(f"{excerpt(name)} can't be read: {error.strerror}. Check it.") from error
+
+
+def visible_files(folder: Path) -> Iterator[Path]:
+    """Every file and link under a folder that isn't hidden. Unlike a glob, it hides no error."""
+    for path in folder.iterdir():
+        if path.name.startswith("."):
+            continue
+        yield from visible_files(path) if path.is_dir() and not path.is_symlink() else [path]
 
 
 def _inside(folder: Path, path: Path) -> Path:

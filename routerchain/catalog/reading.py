@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +17,13 @@ from routerchain.catalog.fields import (
     read_settings,
 )
 from routerchain.catalog.nodes import Node, refuse
-from routerchain.catalog.paths import DATA_SUFFIXES, MARKDOWN_SUFFIXES, confined
+from routerchain.catalog.paths import (
+    DATA_SUFFIXES,
+    DOCUMENT_SUFFIXES,
+    MARKDOWN_SUFFIXES,
+    confined,
+    visible_files,
+)
 from routerchain.catalog.problems import Problem, Report
 from routerchain.catalog.syntax import (
     Markdown,
@@ -92,6 +99,26 @@ def read_prompt_infos(node: Node, folder: Path, file: Path | None, contents: Con
             contents.experts.append(expert)
 
 
+def document_problems(experts: Iterable[Expert]) -> list[Problem]:
+    problems: list[Problem] = []
+    for path in {path for expert in experts for path in expert.documents}:
+        with reporting(Report(path, problems)):
+            read_source(path)
+    return problems
+
+
+def unread_experts(folder: Path, experts: Sequence[Expert]) -> Iterator[Problem]:
+    """Warnings of files that are written as experts, but whose place or name keeps them out."""
+    read = {os.path.realpath(p) for each in experts for p in (each.path, *each.documents) if p}
+    with suppress(OSError):  # the catalog is one file, or has a subfolder that isn't ours to list
+        for path in visible_files(folder):
+            reported = path.parent == folder and path.suffix.lower() in (*MARKDOWN_SUFFIXES, ".txt")
+            if not reported and os.path.realpath(path) not in read and _is_expert(folder, path):
+                message = "This is written as an expert, but is not one of the catalog's."
+                fix = "Put it beside the others as NAME.md, or start its name with a dot."
+                yield Problem(path, None, message, fix, warning=True)
+
+
 def check_count(experts: int) -> None:
     if experts > EXPERTS + 1:  # and the default
         refuse(None, f"There are more experts than the limit of {EXPERTS:,}.", "Split the catalog.")
@@ -125,16 +152,16 @@ def _read_folder(folder: Path, contents: Contents) -> None:
         report = Report(path, contents.problems)
         if path.name.lower().endswith((".md.txt", "catalog.yaml.txt")):
             report.add(None, "An editor added '.txt' to this name.", f"Rename it {path.stem}.")
-        elif Path(os.path.realpath(path)) not in documents and _is_misnamed(folder, path):
+        elif path.suffix.lower() != ".txt" or Path(os.path.realpath(path)) in documents:
+            continue
+        elif _is_expert(folder, path):  # Notepad and TextEdit save a new file as .txt
             report.add(None, "This is an expert in all but its name.", f"Rename it {path.stem}.md.")
 
 
-def _is_misnamed(folder: Path, path: Path) -> bool:
-    """Notepad and TextEdit save a new file as .txt."""
-    if path.suffix.lower() == ".txt":
-        with suppress(InputError, OSError):
-            text = read_source(confined(folder, path, (".txt",)))
-            return has_front_matter(text) and _HEADER_KEY.search(text) is not None
+def _is_expert(folder: Path, path: Path) -> bool:
+    with suppress(InputError, OSError):
+        text = read_source(confined(folder, path, (*DOCUMENT_SUFFIXES, ".mdx", "")))
+        return has_front_matter(text) and _HEADER_KEY.search(text) is not None
     return False
 
 

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from routerchain.catalog.as_typed import quote_text
 from routerchain.catalog.nodes import Node, parse_json, refuse
-from routerchain.catalog.problems import CatalogError, Report
+from routerchain.catalog.problems import CatalogError, Problem, Report
 from routerchain.core.errors import InputError, LimitError
 from routerchain.core.files import read_text
 from routerchain.limits import FILE_VALUES
 
 _OPENING = re.compile(r"\s*+---[ \t]*+(?:\n|\Z)")
 _CLOSING = re.compile(r"^---[ \t]*+(?:\n|\Z)", re.MULTILINE)
+# One marker is enough, since a merge may be half tidied. Coding prompts teach SEARCH and REPLACE.
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) (?!(?:SEARCH|REPLACE)\b)\S", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,15 @@ def read_source(path: Path) -> str:
     text = unix_newlines(read_text(path))
     if text.count("\n") > FILE_VALUES:
         raise LimitError(f"{path} has more lines than the limit of {FILE_VALUES:,}. Split it.")
+    refuse_conflict_markers(text, path)
     return text
+
+
+def refuse_conflict_markers(text: str, file: Path | None) -> None:
+    if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT_MARKER.search(text)):
+        line = text.count("\n", 0, marker.start()) + 1
+        fix = "Finish the merge. If the line is meant as text, put a space before it."
+        raise CatalogError([Problem(file, line, "This line is a git conflict marker.", fix)])
 
 
 def unix_newlines(text: str) -> str:

@@ -93,7 +93,7 @@ class _Reader:
         raise self._no_header()
 
     def workbook(self, path: Path) -> Table:
-        sheets, hidden = read_sheets(path)
+        sheets, unread = read_sheets(path)
         found = {name: top for name, rows in sheets.items() if (top := self._find_header(rows))}
         if not found:
             raise self._no_header()
@@ -102,8 +102,8 @@ class _Reader:
             refuse(None, f"The sheets {names} all have these columns.", "Keep one, or join them.")
         name, header = found.popitem()
         table = self._table(header, sheets[name])
-        others = [other for other, rows in sheets.items() if other != name and rows] + hidden
-        return replace(table, ignored=(*table.ignored, *(f"sheet {other}" for other in others)))
+        others = [f"sheet {other}" for other, rows in sheets.items() if other != name and rows]
+        return replace(table, ignored=(*table.ignored, *others, *unread))
 
     def json(self, text: str) -> Table:
         rows = []

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from routerchain.core.errors import InputError
 
-BUILT_IN = frozenset({"input", "history", "context"})
+RESERVED = frozenset({"input", "history"})
+"""Filled from the conversation alone. A caller may give a `context` of their own."""
+BUILT_IN = RESERVED | {"context"}
 
 NAME = r"[^\W\d]\w*+"
 _BRACED_NAME = re.compile(rf"(?<!\{{)(\{{++)({NAME})(\}}++)")

@@ -16,6 +16,7 @@ from routerchain.limits import FILE_BYTES, FILE_VALUES
 
 _EXCEL_ROWS = 2**20
 _COLUMNS_READ = 64
+_FAR_CELL = re.compile(rb'c r="(?:B[M-Z]|[C-Z][A-Z]|[A-Z]{3})\d+"[^<>/]*>')  # BL is the 64th
 _UNCALCULATED = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^<>]*t="str")[^<>]*><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
@@ -29,7 +30,7 @@ class Unreadable(str):
 
 
 def read_sheets(path: Path) -> tuple[dict[str, list[Cells]], list[str]]:
-    """The rows of each visible sheet that are not blank, and the names of the hidden sheets."""
+    """The rows of each visible sheet that are not blank, and the parts that were not read."""
     import openpyxl
 
     data = io.BytesIO(read_bytes(path))
@@ -39,8 +40,11 @@ def read_sheets(path: Path) -> tuple[dict[str, list[Cells]], list[str]]:
             warnings.simplefilter("ignore")  # openpyxl warns of styles that it doesn't know
             book = openpyxl.load_workbook(data, read_only=True, data_only=True)
             hidden = [sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"]
-            visible = (sheet for sheet in book.worksheets if sheet.title not in hidden)
-            return {sheet.title: _rows(sheet, archive) for sheet in visible}, hidden
+            visible: list[Any] = [sheet for sheet in book.worksheets if sheet.title not in hidden]
+            unread = [f"sheet {title}" for title in hidden]
+            if any(_FAR_CELL.search(archive.read(sheet._worksheet_path)) for sheet in visible):
+                unread.append(f"those after the first {_COLUMNS_READ}")
+            return {sheet.title: _rows(sheet, archive) for sheet in visible}, unread
     except InputError:
         raise
     except Exception:  # a damaged workbook can raise almost anything, from zip, XML or openpyxl

@@ -2,13 +2,14 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from routerchain.catalog import editing
-from routerchain.catalog.catalog import BUNDLED, Catalog, bundled_path
+from routerchain.catalog.catalog import BUNDLED, Catalog, bundled_path, locate
 from routerchain.catalog.expert import DEFAULT, Expert
 from routerchain.catalog.fields import name_key, text_key
 from routerchain.catalog.nodes import Node
@@ -22,9 +23,15 @@ from routerchain.catalog.rendering import (
     settings_data,
     to_yaml,
 )
-from routerchain.catalog.syntax import parse_data, parse_markdown, unix_newlines
+from routerchain.catalog.syntax import (
+    parse_data,
+    parse_markdown,
+    refuse_conflict_markers,
+    unix_newlines,
+)
+from routerchain.catalog.transaction import Transaction, transaction
 from routerchain.core.errors import InputError, excerpt
-from routerchain.core.files import create_files, read_bytes, read_text, write_atomically
+from routerchain.core.files import read_bytes
 
 _UNSAFE_IN_A_FILE_NAME = re.compile(r"[^\w +#&()-]")
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
@@ -47,42 +54,76 @@ def write_catalog(catalog: Catalog, folder: str | PathLike[str]) -> list[Path]:
     return _create_catalog(Path(folder), settings | _files_of(experts, catalog.folder, taken=[]))
 
 
-def add_experts(catalog: Catalog, experts: Iterable[Expert], documents: Path) -> list[Path]:
-    """Give each new expert a file in a catalog's folder. Their documents are under `documents`."""
-    folder = _editable_path(catalog)
-    if not folder.is_dir():
-        raise InputError(f"{folder} is one file. Make it a folder with `routerchain import`.")
-    experts = list(experts)
-    names = {name_key(expert.name) for expert in catalog.with_default() if expert.path}
-    if clash := next((expert for expert in experts if name_key(expert.name) in names), None):
-        raise InputError(f"{folder} already has an expert named {excerpt(clash.name)}.")
-    taken = [path.name for path in folder.iterdir()]
-    return create_files(folder, _files_of(experts, documents, taken))
-
-
 def add_examples(catalog: Catalog, name: str, examples: Iterable[str]) -> list[str]:
     """Add examples to an expert, or to "default", in its own file, changing nothing else there.
 
     Returns those that were new. The catalog object stays as it was: load it again to see them.
     """
-    path = _editable_path(catalog)
-    if name != DEFAULT and name not in catalog:
-        raise InputError(f"{path} has no expert named {excerpt(name)}.")
-    expert = catalog.get(name, catalog.default)
-    examples = [examples] if isinstance(examples, str) else list(examples)
-    file = expert.path or (path / f"{DEFAULT}.md" if path.is_dir() else path)
-    source = read_text(file) if file.exists() else ""
-    try:
-        edited, added = _with_examples(source, file.suffix.lower(), name, examples)
-    except CatalogError as error:
-        raise CatalogError(replace(each, file=file) for each in error.problems) from error
-    if added:
-        has_bom = file.exists() and read_bytes(file).startswith(codecs.BOM_UTF8)
-        write_atomically(file, edited.encode("utf-8-sig" if has_bom else "utf-8"))
-    return added
+    with edit_catalog(catalog) as edit:
+        return edit.add_examples(name, examples)
 
 
-def _editable_path(catalog: Catalog) -> Path:
+class CatalogEdit:
+    """Additions to a catalog's files. `catalog` is as they stood when the lock was taken."""
+
+    def __init__(self, path: Path, changes: Transaction) -> None:
+        self._path, self._changes = path, changes
+        self.catalog, self._problems = Catalog.inspect(path)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that the edit writes."""
+        return list(self._changes.new)
+
+    def add_experts(self, experts: Sequence[Expert], documents: Path) -> None:
+        """Give each new expert a file. Their documents are under `documents`."""
+        folder = self._path
+        if not folder.is_dir():
+            raise InputError(f"{folder} is one file. Make it a folder with `routerchain import`.")
+        names = {name_key(expert.name) for expert in self.catalog.with_default() if expert.path}
+        if clash := next((expert for expert in experts if name_key(expert.name) in names), None):
+            raise InputError(f"{folder} already has an expert named {excerpt(clash.name)}.")
+        taken = [path.name for path in (*folder.iterdir(), *self.files)]
+        for name, data in _files_of(experts, documents, taken).items():
+            self._changes.create(folder / name, data)
+
+    def add_examples(self, name: str, examples: Iterable[str]) -> list[str]:
+        """Insert examples in an expert's file, and return those that were new."""
+        path, catalog = self._path, self.catalog
+        if name != DEFAULT and name not in catalog:
+            if errors := [problem for problem in self._problems if not problem.warning]:
+                raise CatalogError(errors)
+            raise InputError(f"{path} has no expert named {excerpt(name)}.")
+        expert = catalog.get(name, catalog.default)
+        examples = [examples] if isinstance(examples, str) else list(examples)
+        file = expert.path or (path / f"{DEFAULT}.md" if path.is_dir() else path)
+        if expert.path is None and (
+            errors := [p for p in self._problems if p.file == file and not p.warning]
+        ):
+            raise CatalogError(errors)
+        data = self._changes.read(file) or b""
+        encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+        try:
+            edited, added = _with_examples(
+                data.decode(encoding), file.suffix.lower(), name, examples
+            )
+        except CatalogError as error:
+            raise CatalogError(replace(each, file=file) for each in error.problems) from error
+        if added:
+            self._changes.write(file, edited.encode(encoding))
+        return added
+
+
+@contextmanager
+def edit_catalog(catalog: Catalog) -> Iterator[CatalogEdit]:
+    """Lock a catalog's files, and write all of the block's additions when it ends, or none."""
+    path = editable_path(catalog)
+    with transaction(path if path.is_dir() else path.parent) as changes:
+        yield CatalogEdit(path, changes)
+
+
+def editable_path(catalog: Catalog) -> Path:
+    """The path of a catalog that may be changed. Any other is refused."""
     if catalog.path is None:
         raise InputError("This catalog has no files. Write it with write_catalog(), and load that.")
     if catalog.path in map(bundled_path, BUNDLED):
@@ -90,20 +131,23 @@ def _editable_path(catalog: Catalog) -> Path:
             "A bundled catalog can't be changed. Copy it first: "
             f"routerchain init DIR --from {catalog.path.name}"
         )
-    return catalog.path
+    return locate(catalog.path)
 
 
 def _create_catalog(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
     folder = folder.expanduser()
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a new or empty folder.")
-    for path in folder.iterdir() if folder.exists() else ():
-        if not path.name.startswith(".") and not README.fullmatch(path.stem):
-            raise InputError(f"{folder} already holds {path.name}. Name a new or empty folder.")
-    return create_files(folder, files)
+    with transaction(folder) as changes:
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file. Name a new or empty folder.")
+        for path in folder.iterdir() if folder.exists() else ():
+            if not path.name.startswith(".") and not README.fullmatch(path.stem):
+                raise InputError(f"{folder} already holds {path.name}. Name a new or empty folder.")
+        for name, data in files.items():
+            changes.create(folder / name, data)
+    return [folder / name for name in files]
 
 
-def _files_of(experts: list[Expert], folder: Path, taken: list[str]) -> dict[str, bytes]:
+def _files_of(experts: Sequence[Expert], folder: Path, taken: list[str]) -> dict[str, bytes]:
     files = {
         document.relative_to(folder).as_posix(): read_bytes(document)
         for document in dict.fromkeys(file for expert in experts for file in expert.documents)
@@ -132,6 +176,7 @@ def _free_stem(name: str, used: set[str]) -> str:
 
 def _markdown(expert: Expert, stem: str, folder: Path) -> str:
     header, prompt = expert_data(expert, folder), own_prompt(expert)
+    refuse_conflict_markers(prompt, expert.path)  # or the file would be written, and never load
     if stem == expert.name:
         del header["name"]
     if prompt != prompt.strip():

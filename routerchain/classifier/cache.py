@@ -13,15 +13,13 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
-from os import environ
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
-from routerchain.core.files import write_atomically
+from routerchain.core.files import cache_folder, write_atomically
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -37,10 +35,6 @@ def code_digest() -> str:
     """Changes with this package's files, so that a fit is read only by the code that made it."""
     files = sorted(path for path in Path(__file__).parent.iterdir() if path.is_file())
     return digest([zlib.crc32(path.read_bytes()) for path in files])
-
-
-def cache_folder() -> Path:
-    return Path(environ.get("ROUTERCHAIN_CACHE") or user_cache_path("routerchain")).expanduser()
 
 
 def load_arrays(kind: str, name: str) -> Arrays | None:

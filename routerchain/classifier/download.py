@@ -7,6 +7,7 @@ import numpy as np
 
 from routerchain.classifier import cache
 from routerchain.core.errors import SetupError
+from routerchain.core.files import cache_folder
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -38,7 +39,7 @@ def _fetch(name: str) -> bytes:
             f"{type(error).__name__}.\n"
             "Check that huggingface.co can be reached and that HF_HOME is a folder you can write "
             f"to. With no network, copy routerchain's cache folder from a machine where it has run "
-            f"to {cache.cache_folder()}."
+            f"to {cache_folder()}."
         ) from error
 
 

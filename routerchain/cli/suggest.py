@@ -33,12 +33,16 @@ def suggest(
     experts: Annotated[
         list[str] | None, typer.Option("--expert", help="Draft for this one only. May be repeated.")
     ] = None,
-    count: Annotated[int, typer.Option(min=1, help="The examples each expert should have.")] = 10,
+    count: Annotated[
+        int | None, typer.Option(min=1, help="The examples each expert should have. Otherwise 10.")
+    ] = None,
     fallbacks: Annotated[
         bool, typer.Option("--fallbacks", help="Group the stored sessions' fallbacks.")
     ] = False,
     database: SessionsOption = None,
-    min_size: Annotated[int, typer.Option(min=1, help="The fewest questions in a group.")] = 3,
+    min_size: Annotated[
+        int | None, typer.Option(min=1, help="The fewest questions in a group. Otherwise 3.")
+    ] = None,
     write: Annotated[bool, typer.Option("--write", help="Save to the catalog.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -48,17 +52,20 @@ def suggest(
     from routerchain.evaluation.grouping import suggest_experts
 
     if file or fallbacks or database:
-        if model or experts:
-            raise InputError("--model and --expert are for drafting. Grouping uses neither.")
+        if model or experts or count:
+            raise InputError("--model, --expert and --count are for drafting, not for grouping.")
         questions = load_questions(file) if file else []
         questions += open_stored(database).fallbacks() if fallbacks or database else []
-        grouping = suggest_experts(catalog, questions, min_size=min_size, write=write)
+        grouping = suggest_experts(catalog, questions, min_size=min_size or 3, write=write)
         if as_json:
             say_json(grouping.to_dict())
         else:
             _show_candidates(grouping)
         return
 
+    if min_size:
+        raise InputError("--min-size is for grouping. Give a file of questions, or --fallbacks.")
+    count = count or 10
     drafts = suggest_examples(catalog, model, experts=experts, count=count, write=write)
     if as_json:
         say_json({"written": write, "drafts": [asdict(draft) for draft in drafts]})

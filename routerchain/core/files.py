@@ -2,11 +2,21 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from routerchain.core.errors import InputError, LimitError
 from routerchain.limits import FILE_BYTES
+
+_DRAFT = ".routerchain-{}.tmp"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ROUTERCHAIN_CACHE") or user_cache_path("routerchain")).expanduser()
 
 
 def read_bytes(path: Path) -> bytes:
@@ -29,12 +39,7 @@ def write_atomically(path: Path, data: bytes) -> None:
     path = path.resolve()  # a symbolic link stays a link
     draft = _draft_beside(path)
     try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        _write_draft(draft, data, path.stat().st_mode & 0o7777 if path.exists() else None)
         draft.replace(path)
     except OSError as error:
         raise type(error)(error.errno, error.strerror, str(path)) from error  # not the draft's name
@@ -42,26 +47,56 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def create_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Write new files under a folder: all of them or none, and never over one that exists."""
-    target = folder if folder.exists() else _draft_beside(folder)
-    created: list[Path] = []
+def create_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Make a new folder, which appears with all of its files or not at all."""
+    draft = _draft_beside(folder)
     try:
         for name, data in files.items():
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            with (target / name).open("xb") as file:
-                created.append(target / name)
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            with (draft / name).open("xb") as file:
                 file.write(data)
-        if target != folder:
-            target.rename(folder)
-    except BaseException:
-        for path in created:
-            path.unlink()
-        if target != folder:
-            shutil.rmtree(target, ignore_errors=True)
-        raise
-    return [folder / name for name in files]
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def remove_drafts(paths: Iterable[Path]) -> None:
+    """Remove what a killed process left, when it was writing these files or folders."""
+    wanted = {(path.parent, _tag(path)) for path in paths}
+    for folder in {folder for folder, _ in wanted}:
+        for draft in folder.glob(_DRAFT.format("*-*")):
+            if (folder, draft.name.split("-")[1]) in wanted:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def _write_draft(draft: Path, data: bytes, mode: int | None) -> None:
+    def fill(descriptor: int) -> None:
+        with open(descriptor, "wb", closefd=False) as file:
+            file.write(data)
+        os.fsync(descriptor)
+
+    # On Linux the file has no name until it is whole, so a kill while writing leaves nothing.
+    with suppress(AttributeError, OSError):
+        descriptor = os.open(draft.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+        try:
+            if mode is not None:
+                os.fchmod(descriptor, mode)
+            fill(descriptor)
+            # Python follows the link in /proc only when it is given a `src_dir_fd`.
+            os.link(f"/proc/self/fd/{descriptor}", draft, src_dir_fd=descriptor)
+            return
+        finally:
+            os.close(descriptor)
+    with draft.open("xb") as file:
+        if mode is not None:
+            draft.chmod(mode)
+        fill(file.fileno())
 
 
 def _draft_beside(path: Path) -> Path:
-    return path.with_name(f".{os.urandom(8).hex()}.tmp")
+    return path.with_name(_DRAFT.format(f"{_tag(path)}-{os.urandom(8).hex()}"))
+
+
+def _tag(path: Path) -> str:
+    """Stands for a name, which may be too long to be part of another."""
+    return f"{zlib.crc32(os.fsencode(path.name)):x}"

@@ -11,8 +11,7 @@ from routerchain.catalog import Catalog, Expert, Problem
 from routerchain.catalog.checks import check_files
 from routerchain.catalog.expert import DEFAULT
 from routerchain.catalog.fields import text_key
-from routerchain.catalog.problems import Report, in_file_order
-from routerchain.catalog.syntax import read_source, reporting
+from routerchain.catalog.problems import in_file_order
 from routerchain.classifier import Classifier, load_encoder
 from routerchain.core.decision import Decision
 from routerchain.core.errors import SetupError, excerpt
@@ -37,7 +36,6 @@ def check_catalog(
     """All that is wrong with a catalog, in file order. The router's doubts are warnings."""
     catalog, problems = check_files(source)
     problems += _without_examples(catalog)
-    problems += _unreadable_documents(catalog)
     if catalog:
         try:
             classifier = Classifier.from_catalog(catalog, embeddings, progress=progress)
@@ -115,14 +113,6 @@ def _confusion(first: Expert, second: Expert, why: str) -> Problem:
     message = f"The router confuses {excerpt(first.name)} and {excerpt(second.name)}: {why}."
     fix = "Merge the two, or add examples that show the difference."
     return Problem(first.path, first.lines.start, message, fix, warning=True)
-
-
-def _unreadable_documents(catalog: Catalog) -> list[Problem]:
-    problems: list[Problem] = []
-    for path in {path for expert in catalog.with_default() for path in expert.documents}:
-        with reporting(Report(path, problems)):
-            read_source(path)
-    return problems
 
 
 def _without_examples(catalog: Catalog) -> Iterator[Problem]:

@@ -39,8 +39,10 @@ def diff_catalogs(
     """
     places = [each.path if isinstance(each, Catalog) else _place_in(each) for each in (new, old)]
     place = next((Path(each) for each in (path, *places) if each), None)
+    if path and all(map(_is_at_hand, (old, new))) and Path(path) != Path(places[0] or ""):
+        raise InputError(f"Neither catalog is a revision, so {path} would not be used. Remove it.")
     with ExitStack() as stack:
-        before, after = (_open(source, place, stack) for source in (old, new))
+        before, after = (_open(source, place, stack) for source in _sources(old, new, place))
         if not (before or after):
             raise InputError(f"Neither revision has a catalog at {place}.")
         changed = list(_changed_experts(before, after))
@@ -66,17 +68,28 @@ def _place_in(source: str | PathLike[str]) -> str:
     return str(source) if Path(source).expanduser().exists() else str(source).partition(":")[2]
 
 
+def _is_at_hand(source: CatalogSource) -> bool:
+    return not isinstance(source, str) or Path(source).expanduser().exists()
+
+
+def _sources(old: CatalogSource, new: CatalogSource, place: Path | None) -> list[CatalogSource]:
+    """Beside a revision, the catalog's place is a path, even if a bundled one has its name."""
+    if all(_is_at_hand(each) or each in BUNDLED for each in (old, new)):
+        return [old, new]
+    return [place if isinstance(each, str) and Path(each) == place else each for each in (old, new)]
+
+
 def _open(source: CatalogSource, place: Path | None, stack: ExitStack) -> Catalog:
     """A path that exists comes first, then a revision, then a bundled name."""
-    if not isinstance(source, str) or Path(source).expanduser().exists():
+    if _is_at_hand(source):
         return Catalog.load(source)
-    name, _, named_place = source.partition(":")
+    name, _, named_place = str(source).partition(":")
     try:
         revision = Revision.find(name, Path(named_place or place or "."))
     except InputError as error:
-        if source.removeprefix("templates/") in BUNDLED:
+        if source in BUNDLED:
             return Catalog.load(source)
-        raise InputError(f"There is no catalog at {excerpt(source)}, and {error}") from error
+        raise InputError(f"There is no catalog at {excerpt(str(source))}, and {error}") from error
     if not (named_place or place):
         raise InputError(f"Say where the catalog is: give -c PATH, or write {name}:PATH.")
     catalog = stack.enter_context(revision.catalog())

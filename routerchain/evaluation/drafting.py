@@ -8,7 +8,7 @@ from typing import Any
 
 from routerchain.catalog import Catalog, Expert
 from routerchain.catalog.fields import name_key, text_key
-from routerchain.catalog.writing import add_examples
+from routerchain.catalog.writing import edit_catalog, editable_path
 from routerchain.classifier import Classifier
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.progress import tracked
@@ -65,7 +65,7 @@ def suggest_examples(
     if not thin:
         return []
     if write:
-        add_examples(catalog, thin[0].name, [])  # refuses a read-only catalog before any call
+        editable_path(catalog)  # refuses a read-only catalog before any call
     llm = resolve_model(llm, catalog) or load_model(None)
     router = Classifier.from_catalog(catalog, embeddings, progress=progress)
     requests = {expert.name: _request(expert, count, catalog, router) for expert in thin}
@@ -75,8 +75,10 @@ def suggest_examples(
     _drop_clashes(drafts, catalog, router, embeddings)
     for draft in drafts:
         del draft.examples[count - len(catalog[draft.expert].examples) :]
-        if write:
-            add_examples(catalog, draft.expert, draft.examples)
+    if write:
+        with edit_catalog(catalog) as edit:
+            for draft in drafts:
+                edit.add_examples(draft.expert, draft.examples)
     return drafts
 
 

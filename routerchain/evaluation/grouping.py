@@ -9,7 +9,7 @@ from typing import Any
 
 from routerchain.catalog import Catalog, Expert
 from routerchain.catalog.fields import name_key, text_key
-from routerchain.catalog.writing import add_experts
+from routerchain.catalog.writing import edit_catalog
 from routerchain.classifier import Classifier, Encoder, load_encoder
 from routerchain.core.terms import is_unspaced, terms_of
 from routerchain.evaluation.cases import CatalogSource, load_questions
@@ -88,7 +88,11 @@ def suggest_experts(
 
     placed = {*routed, *(text for candidate in candidates for text in candidate.questions)}
     experts = [_expert(candidate, catalog.default) for candidate in candidates]
-    files = add_experts(catalog, experts, catalog.folder) if write and experts else []
+    files: list[Path] = []
+    if write and experts:
+        with edit_catalog(catalog) as edit:
+            edit.add_experts(experts, catalog.folder)
+        files = edit.files
     return Grouping(candidates, routed, [text for text in asked if text not in placed], files)
 
 

@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 from routerchain.catalog import Catalog, CatalogError
 from routerchain.catalog.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
 from routerchain.core.errors import InputError, excerpt
-from routerchain.core.files import create_files
 from routerchain.limits import FILE_BYTES
 
 _LINK = "120000"
@@ -61,20 +60,26 @@ class Revision:
     def _copy_to(self, root: Path) -> None:
         """Not `git archive` or a checkout, which obey attributes and run filters."""
         entries = list(self._entries())
-        wanted = "".join(f"{blob}\n" for _, blob, _ in entries).encode()
+        wanted = "".join(f"{blob}\n" for _, blob, size, _ in entries if size <= FILE_BYTES).encode()
         stream = io.BytesIO(_git(self.repository, "cat-file", "--batch", stdin=wanted))
-        files = {}
-        for _, _, name in entries:
-            size = int(stream.readline().split()[2])
-            files[name] = stream.read(size + 1)[:size]
-        create_files(root, files)
-        for mode, _, name in entries:  # links come last, so that nothing is written through one
+        links = {}
+        for mode, _, size, name in entries:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            with (root / name).open("xb") as file:
+                if size > FILE_BYTES:  # its size alone, for the loader to refuse if it needs it
+                    file.truncate(FILE_BYTES + 1)
+                    continue
+                stream.readline()
+                data = stream.read(size + 1)[:size]
+                file.write(data)
             if mode == _LINK:
-                (root / name).unlink()
-                (root / name).symlink_to(os.fsdecode(files[name]))
+                links[root / name] = os.fsdecode(data)
+        for link, target in links.items():  # last, so that nothing is written through one
+            link.unlink()
+            link.symlink_to(target)
 
-    def _entries(self) -> Iterator[tuple[str, str, str]]:
-        """The mode, object and path of each file that the catalog could read."""
+    def _entries(self) -> Iterator[tuple[str, str, int, str]]:
+        """The mode, object, size and path of each file that the catalog could read."""
         is_file = self.path.suffix.lower() in DATA_SUFFIXES
         folder = (self.path.parent if is_file else self.path).as_posix()
         listing = _git(self.repository, "ls-tree", "-rlz", self.tree, "--", folder)
@@ -84,8 +89,8 @@ class Revision:
             path = PurePosixPath(name)
             readable = mode == _LINK or path.suffix.lower() in DATA_SUFFIXES + DOCUMENT_SUFFIXES
             inside = ".." not in path.parts and not path.is_absolute()
-            if kind == "blob" and readable and inside and int(size) <= FILE_BYTES:
-                yield mode, blob, name
+            if kind == "blob" and readable and inside:
+                yield mode, blob, int(size), name
 
 
 def _git(folder: Path, *args: str, stdin: bytes = b"") -> bytes:

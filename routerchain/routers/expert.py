@@ -35,7 +35,7 @@ class ExpertChain(Chain):
 
     @property
     def optional_keys(self) -> list[str]:
-        return ["history"]
+        return ["history", "context"]
 
     @property
     def output_keys(self) -> list[str]:

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from routerchain.catalog.template import BUILT_IN
+from routerchain.catalog.template import RESERVED
 from routerchain.core.history import History, Turn
 from routerchain.limits import REQUEST_BYTES, REQUEST_ITEMS
 
@@ -212,7 +212,7 @@ class ChatRequest(Sampling):
     @field_validator("variables")
     @classmethod
     def _not_built_in(cls, variables: dict[str, str]) -> dict[str, str]:
-        if taken := sorted({*BUILT_IN, "text", "decision"}.intersection(variables)):
+        if taken := sorted({*RESERVED, "text", "decision"}.intersection(variables)):
             raise ValueError(f"'{taken[0]}' is filled by the server")
         return variables
 

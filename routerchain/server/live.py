@@ -55,6 +55,7 @@ class LiveChain:
         self._build = build
         catalog = Catalog.load(source)
         # A Catalog object may hold variables that its files don't, so it is served as it is.
+        # A name is resolved here, once: a Path is never taken for a bundled catalog.
         self._path = None if isinstance(source, Catalog) else catalog.path
         self._loaded = self._stamps(catalog)
         self.current = Served(catalog, build(catalog))
@@ -101,7 +102,8 @@ class LiveChain:
         if not self._path.is_dir():
             yield self._path
             for expert in (*catalog.values(), catalog.default):
-                yield from expert.documents
+                for file in expert.documents:  # and its folders, which a new document changes
+                    yield from (p for p in (file, *file.parents) if catalog.folder in p.parents)
         for folder, folders, names in os.walk(self._path):
             folders[:] = [name for name in folders if not name.startswith(".")]
             for name in names:

@@ -328,7 +328,6 @@ def test_only_a_folder_of_experts_hides_a_bundled_catalog(folder, tmp_path, monk
     folder({"__init__.py": "", "README.md": ""}, "experts")
     folder({"billing.md": BILLING}, "support")
     assert "poet" in Catalog.load("experts")
-    assert Catalog.load("templates/experts") == Catalog.load("experts")
     assert list(Catalog.load("support")) == ["billing"]
 
 

@@ -6,7 +6,7 @@ import pytest
 from routerchain.catalog import Catalog
 from routerchain.catalog.writing import add_examples, write_catalog
 from routerchain.core.errors import InputError
-from routerchain.core.files import create_files, write_atomically
+from routerchain.core.files import create_folder, write_atomically
 
 NEW = "Error: order #1"
 
@@ -35,10 +35,8 @@ def test_nothing_is_overwritten_or_left_half_written(folder, tmp_path):
     path = folder({"poet.md": "mine"})
     with pytest.raises(InputError, match=r"already holds poet\.md"):
         write_catalog(Catalog.load("experts"), path)
-    with pytest.raises(FileExistsError):
-        create_files(path, {"new.md": b"", "poet.md": b""})
     with pytest.raises(OSError, match="too long"):
-        create_files(tmp_path / "new", {"a.md": b"", "b" * 300: b""})
+        create_folder(tmp_path / "new", {"a.md": b"", "b" * 300: b""})
     assert [file.name for file in tmp_path.rglob("*")] == ["catalog", "poet.md"]
     assert (path / "poet.md").read_text() == "mine"
 

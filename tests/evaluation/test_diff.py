@@ -136,3 +136,23 @@ def test_what_is_neither_a_catalog_nor_a_revision(desk, git, old, new, message):
     commit(git)
     with pytest.raises(InputError, match=message):
         diff_catalogs(old, new)
+
+
+def test_a_committed_file_past_the_size_limit_is_refused(desk, git, monkeypatch):
+    for module in ("core.files", "evaluation.revisions"):
+        monkeypatch.setattr(f"routerchain.{module}.FILE_BYTES", 10_000)
+    (desk / "big.md").write_text("---\ndescription: Puppies\n---\n" + "x" * 10_000)
+    git("add", ".")
+    git("commit", "-m", "Start")
+    (desk / "big.md").unlink()
+    with pytest.raises(InputError, match=r"main:desk/big\.md: This file is larger"):
+        diff_catalogs("main", "desk")
+
+
+def test_a_deleted_folder_is_not_compared_as_the_bundled_catalog(desk, git):
+    desk.rename("support")
+    git("add", ".")
+    git("commit", "-m", "Start")
+    git("rm", "-r", "support")
+    with pytest.raises(InputError, match="no catalog at 'support'"):
+        diff_catalogs("main:support", "support")

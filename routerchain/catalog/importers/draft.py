@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from routerchain.catalog.fields import Settings, name_key, usable_name
 from routerchain.catalog.nodes import Node, refuse
 from routerchain.catalog.problems import Problem
 from routerchain.catalog.reading import check_count
+from routerchain.catalog.rendering import own_prompt
 from routerchain.core.errors import excerpt
 
 SINGLE_VALUES = ("description", "prompt", "model", "temperature", "response", "documents")
@@ -37,6 +39,7 @@ class Draft:
         name = usable_name(expert.name)
         if name is None:
             refuse(expert.lines.start, "This has no usable name.", "Give it a one-line name.")
+        name = self._name_for(expert, name)
         earlier = self.experts.get(name_key(name))
         if earlier is None:
             self.experts[name_key(name)] = replace(expert, name=name)
@@ -53,6 +56,24 @@ class Draft:
             elif has_value(new) and new != old:
                 self.note(expert.path, f"{excerpt(name)} keeps the {key} that it already has.")
         self.experts[name_key(name)] = replace(earlier, **changes)
+
+    def _name_for(self, expert: Expert, name: str) -> str:
+        """Two that answer differently are two experts, so the later one needs another name."""
+        if (first := self.experts.get(name_key(name))) is None or not _clash(first, expert):
+            return name
+        if name == DEFAULT:
+            refuse(expert.lines.start, "An earlier source has another default.", "Keep only one.")
+        ours, theirs = (
+            each.path.absolute().parent if each.path else Path() for each in (expert, first)
+        )
+        base = (ours != theirs and usable_name(f"{ours.resolve().name}-{name}")) or name
+        for free in chain([base], (f"{base}-{number}" for number in count(2))):
+            if (other := self.experts.get(name_key(free))) is None or not _clash(other, expert):
+                break
+        self.note(
+            expert.path, f"Another prompt is named {excerpt(name)}, so this is {excerpt(free)}."
+        )
+        return free
 
     def share(self, name: str, value: str) -> bool:
         """Set a variable of the catalog. False if it has another value already."""
@@ -72,6 +93,11 @@ class Draft:
             "Say which questions it takes, and add examples.",
         )
         return replace(expert, description=expert.name.replace("_", " "))
+
+
+def _clash(one: Expert, other: Expert) -> bool:
+    pairs = (own_prompt(one), own_prompt(other)), (one.response, other.response)
+    return any(first and second and first != second for first, second in pairs)
 
 
 def has_value(value: object) -> bool:

@@ -41,8 +41,10 @@ def import_prompt_infos(node: Node, path: Path, draft: Draft) -> None:
 
 def import_contents(contents: Contents, path: Path, draft: Draft) -> None:
     """Take in what was read from a catalog of our own."""
-    if problems := [*contents.problems, *find_conflicts(contents.experts, contents.settings)]:
-        draft.problems += problems
+    problems = [*contents.problems, *find_conflicts(contents.experts, contents.settings)]
+    draft.notes += [str(problem) for problem in problems if problem.warning]
+    if errors := [problem for problem in problems if not problem.warning]:
+        draft.problems += errors
         return
     if any(expert.documents for expert in contents.experts):
         folder = (path if path.is_dir() else path.parent).resolve()

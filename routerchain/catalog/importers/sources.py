@@ -15,12 +15,20 @@ from routerchain.catalog.importers.front_matter import import_dotprompt, import_
 from routerchain.catalog.importers.prompts import Prompt, add_prompt
 from routerchain.catalog.importers.saved_prompts import import_saved_prompt
 from routerchain.catalog.nodes import refuse
-from routerchain.catalog.paths import DATA_SUFFIXES, MARKDOWN_SUFFIXES, confined
+from routerchain.catalog.paths import DATA_SUFFIXES, MARKDOWN_SUFFIXES, confined, visible_files
 from routerchain.catalog.problems import Report
-from routerchain.catalog.reading import README, check_count, read_path
-from routerchain.catalog.syntax import has_front_matter, parse_data, read_source, reporting
+from routerchain.catalog.reading import README, SETTINGS_FILES, check_count, read_path
+from routerchain.catalog.syntax import (
+    has_front_matter,
+    parse_data,
+    read_source,
+    reporting,
+    unix_newlines,
+)
 from routerchain.catalog.tables import TABLE_SUFFIXES
 from routerchain.catalog.template import from_format_string
+from routerchain.catalog.transaction import settle
+from routerchain.core.files import read_text
 
 _TEXT_SUFFIXES = (".txt", *MARKDOWN_SUFFIXES)
 _SUFFIXES = (*DATA_SUFFIXES, *TABLE_SUFFIXES, ".prompt", ".prompty", *_TEXT_SUFFIXES)
@@ -35,14 +43,29 @@ def import_source(path: Path, draft: Draft) -> None:
         if not path.is_dir():
             _import_file(path, draft)
         elif _is_catalog(path):
-            import_contents(read_path(path), path, draft)
+            _import_catalog(path, draft)
         else:
             _import_folder(path, draft)
 
 
+def _import_catalog(folder: Path, draft: Draft) -> None:
+    settle(folder)
+    contents = read_path(folder)
+    import_contents(contents, folder, draft)
+    read = {
+        file.resolve() for each in contents.experts for file in (each.path, *each.documents) if file
+    }
+    others = (
+        path.relative_to(folder).as_posix()
+        for path in sorted(visible_files(folder))
+        if not (path.resolve() in read or path.name in SETTINGS_FILES or _is_beside_the_point(path))
+    )
+    draft.note_left_out(folder, "Files", others)
+
+
 def _is_catalog(folder: Path) -> bool:
     return any(
-        has_front_matter(read_source(confined(folder, path, MARKDOWN_SUFFIXES)))
+        has_front_matter(unix_newlines(read_text(confined(folder, path, MARKDOWN_SUFFIXES))))
         for path in folder.iterdir()
         if path.suffix.lower() in MARKDOWN_SUFFIXES and not _is_beside_the_point(path)
     )

@@ -10,7 +10,7 @@ import numpy as np
 from langchain_text_splitters import RecursiveCharacterTextSplitter
 
 from routerchain.catalog import Expert
-from routerchain.catalog.syntax import read_source
+from routerchain.catalog.formats.syntax import read_source
 from routerchain.classifier import load_encoder
 from routerchain.classifier.arrays import dots
 from routerchain.core.history import History

@@ -1,7 +1,7 @@
 """Catalogs of experts: reading, checking and writing them. Nothing here imports LangChain."""
 
-from routerchain.catalog.catalog import Catalog
+from routerchain.catalog.catalog import Catalog, CatalogSource
 from routerchain.catalog.expert import Expert
 from routerchain.catalog.problems import CatalogError, Problem
 
-__all__ = ["Catalog", "CatalogError", "Expert", "Problem"]
+__all__ = ["Catalog", "CatalogError", "CatalogSource", "Expert", "Problem"]

@@ -6,14 +6,14 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
+from typing import TypeAlias
 
 from routerchain.catalog.consistency import find_conflicts, misspelt_arguments
+from routerchain.catalog.editing.transaction import settle
 from routerchain.catalog.expert import DEFAULT, DEFAULT_PROMPT, Expert
-from routerchain.catalog.fields import Settings
-from routerchain.catalog.nodes import from_python
-from routerchain.catalog.paths import MARKDOWN_SUFFIXES
-from routerchain.catalog.problems import CatalogError, Problem, closest, in_file_order
-from routerchain.catalog.reading import (
+from routerchain.catalog.formats.nodes import from_python
+from routerchain.catalog.formats.paths import MARKDOWN_SUFFIXES
+from routerchain.catalog.formats.reading import (
     README,
     SETTINGS_FILES,
     Contents,
@@ -21,18 +21,35 @@ from routerchain.catalog.reading import (
     read_path,
     read_prompt_infos,
 )
-from routerchain.catalog.transaction import settle
+from routerchain.catalog.problems import CatalogError, Problem, closest, errors_in, in_file_order
+from routerchain.catalog.settings import Settings
 
 BUNDLED = ("experts", "tutor", "support")
 
 
 class Catalog(Mapping[str, Expert]):
-    """An immutable mapping of names to experts. The default expert is apart, in `default`."""
+    """Named experts to route among, and a default for the questions that none of them takes.
+
+    A catalog is an immutable mapping of names to experts, with the default apart in `default`.
+    Make one with `load` or `from_prompt_infos`, which check it. The constructor checks nothing.
+
+    Args:
+        experts: The experts. One named "default" becomes the default.
+        settings: The model, threshold and variables that they share.
+        path: The folder or file that they were read from.
+
+    Example:
+        ```python
+        from routerchain import Catalog
+
+        catalog = Catalog.load("support", variables={"company": "Example Ltd"})
+        print(list(catalog), catalog["billing"].description)
+        ```
+    """
 
     def __init__(
         self, experts: Iterable[Expert], settings: Settings | None = None, path: Path | None = None
     ) -> None:
-        """Hold experts as they are. `load` and `from_prompt_infos` check them first."""
         self._settings = settings or Settings()
         self._path = path
         shared = tuple(self._settings.variables.items())
@@ -44,11 +61,17 @@ class Catalog(Mapping[str, Expert]):
 
     @classmethod
     def load(
-        cls, source: "str | PathLike[str] | Catalog", variables: Mapping[str, object] | None = None
+        cls, source: "CatalogSource", variables: Mapping[str, object] | None = None
     ) -> "Catalog":
-        """Load a folder, a JSON or YAML file, or a bundled catalog by its name.
+        """Load a catalog and check it.
 
-        `variables` add to the catalog's own, or replace them.
+        Args:
+            source: A folder, a JSON or YAML file, a `Catalog`, or the bare name of a bundled
+                catalog: "experts", "tutor" or "support". A `Path` object is always a path.
+            variables: Values for the prompts' variables, which add to or replace the catalog's.
+
+        Raises:
+            CatalogError: With every problem that stops the catalog from being used.
         """
         if isinstance(source, Catalog) and not variables:
             return source
@@ -56,9 +79,9 @@ class Catalog(Mapping[str, Expert]):
 
     @classmethod
     def inspect(
-        cls, source: "str | PathLike[str] | Catalog", variables: Mapping[str, object] | None = None
+        cls, source: "CatalogSource", variables: Mapping[str, object] | None = None
     ) -> "tuple[Catalog, list[Problem]]":
-        """Whatever part of a catalog can be read, and the problems that `load` would raise."""
+        """Whatever part of a catalog can be read, and the problems that `load` raises or logs."""
         if isinstance(source, Catalog):
             contents = Contents(source.with_default(), source.settings)
             return cls.from_contents(contents, source.path, variables)
@@ -71,7 +94,13 @@ class Catalog(Mapping[str, Expert]):
         prompt_infos: Iterable[Mapping[str, object]],
         variables: Mapping[str, object] | None = None,
     ) -> "Catalog":
-        """Build from LangChain's list of dicts. Any `documents` are under the working folder."""
+        """Build a catalog from LangChain's list of prompt infos, and check it.
+
+        Args:
+            prompt_infos: A dict for each expert, with `name`, `description`, `prompt_template`
+                and any other key of an expert. `documents` are named from the working folder.
+            variables: Values for the prompts' variables.
+        """
         contents = Contents()
         infos = prompt_infos if isinstance(prompt_infos, Mapping | str) else list(prompt_infos)
         read_prompt_infos(from_python(infos), Path.cwd(), None, contents)
@@ -81,13 +110,14 @@ class Catalog(Mapping[str, Expert]):
     def from_contents(
         cls, contents: Contents, path: Path | None, variables: Mapping[str, object] | None = None
     ) -> "tuple[Catalog, list[Problem]]":
+        """A catalog of what a reader or an importer found, and its problems."""
         given = {name: str(value) for name, value in (variables or {}).items()}
         settings = replace(contents.settings, variables=contents.settings.variables | given)
         catalog = cls(contents.experts, settings, path)
         problems = [*contents.problems, *find_conflicts(contents.experts, settings)]
         problems += misspelt_arguments(given, contents.experts, contents.settings)
         problems += document_problems(contents.experts)
-        if not catalog and all(problem.warning for problem in problems):
+        if not catalog and not errors_in(problems):
             fix = "Add one as a Markdown file or a prompt info, or start with `routerchain init`."
             problems.append(Problem(path, None, "This catalog has no experts.", fix))
         return catalog, in_file_order(problems)
@@ -104,14 +134,17 @@ class Catalog(Mapping[str, Expert]):
 
     @property
     def variables(self) -> Mapping[str, str]:
+        """The values that any prompt or fixed response may use, by name."""
         return MappingProxyType(self._settings.variables)
 
     @property
     def model(self) -> str | None:
+        """The `provider:name` of the model for experts that name none."""
         return self._settings.model
 
     @property
     def threshold(self) -> float | None:
+        """The probability that the best expert needs, if the catalog sets one."""
         return self._settings.threshold
 
     @property
@@ -151,6 +184,10 @@ class Catalog(Mapping[str, Expert]):
         return f"<Catalog of {', '.join(list(self)[:8])}{', ...' if len(self) > 8 else ''}>"
 
 
+CatalogSource: TypeAlias = Catalog | str | PathLike[str]
+"""A catalog, its path, or the bare name of a bundled one."""
+
+
 def bundled_path(name: str) -> Path:
     return Path(__file__).parent.parent / "templates" / name
 
@@ -188,7 +225,7 @@ def _is_meant_as_catalog(path: Path) -> bool:
 
 
 def _sound(catalog: Catalog, problems: list[Problem]) -> Catalog:
-    if errors := [problem for problem in problems if not problem.warning]:
+    if errors := errors_in(problems):
         raise CatalogError(errors)
     for problem in problems:
         logging.getLogger("routerchain").warning("%s", problem)

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
-from os import PathLike
 
-from routerchain.catalog.catalog import Catalog
+from routerchain.catalog.catalog import Catalog, CatalogSource
 from routerchain.catalog.consistency import line_of
 from routerchain.catalog.expert import Expert
-from routerchain.catalog.fields import text_key
+from routerchain.catalog.formats.reading import unread_experts
+from routerchain.catalog.formats.rendering import own_prompt
+from routerchain.catalog.names import text_key
 from routerchain.catalog.problems import Problem, closest, in_file_order
-from routerchain.catalog.reading import unread_experts
-from routerchain.catalog.rendering import own_prompt
 from routerchain.catalog.template import BUILT_IN, variables_of
 from routerchain.core.errors import excerpt
 
@@ -19,7 +18,7 @@ _MISPLACED_KEY = re.compile(r"^(?:examples|tests|documents):(?=\s*+- )", re.MULT
 
 
 def check_files(
-    source: str | PathLike[str] | Catalog, variables: Mapping[str, object] | None = None
+    source: CatalogSource, variables: Mapping[str, object] | None = None
 ) -> tuple[Catalog, list[Problem]]:
     """Whatever part of a catalog can be read, and every problem that shows in its text."""
     catalog, problems = Catalog.inspect(source, variables)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from routerchain.catalog.expert import Expert
-from routerchain.catalog.fields import Settings, name_key, variable_name_problem
+from routerchain.catalog.names import name_key
 from routerchain.catalog.problems import Problem
+from routerchain.catalog.settings import Settings, variable_name_problem
 from routerchain.catalog.template import BUILT_IN, NAME, variables_of
 from routerchain.core.errors import excerpt
 

@@ -31,9 +31,29 @@ class Lines:
 
 @dataclass(frozen=True)
 class Expert:
-    """A prompt, and what a router needs to know to choose it.
+    """One of a catalog's experts: a prompt, and what a router needs to know to choose it.
 
-    `variables` holds the catalog's shared variables, as (name, value) pairs.
+    Args:
+        name: What routers and results call it.
+        description: Which questions it takes.
+        examples: Questions that the router learns from.
+        tests: Questions that must route here, and that the router never learns from.
+        prompt: Its prompt, in which `{identifier}` is a variable and other braces are text.
+        model: The `provider:name` of a model of its own.
+        temperature: The temperature of its answers, from 0 to 2.
+        response: A fixed reply, for which no model is called.
+        documents: The files that it answers from.
+        variables: The catalog's shared variables, as (name, value) pairs.
+        path: The file that it was read from.
+        lines: Where its parts are in that file.
+
+    Example:
+        ```python
+        from routerchain import Expert
+
+        poet = Expert("poet", "Poems and rhymes", prompt="Answer in verse, for {reader}.")
+        print(poet.messages("Why is the sea salty?", values={"reader": "a child"}))
+        ```
     """
 
     name: str

@@ -6,19 +6,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
-from routerchain.catalog.catalog import Catalog
+from routerchain.catalog.catalog import Catalog, CatalogSource
+from routerchain.catalog.editing.transaction import transaction
 from routerchain.catalog.expert import Expert
-from routerchain.catalog.fields import Settings
-from routerchain.catalog.paths import DATA_SUFFIXES
-from routerchain.catalog.rendering import (
+from routerchain.catalog.formats.paths import DATA_SUFFIXES
+from routerchain.catalog.formats.rendering import (
     expert_data,
     is_built_in,
     own_prompt,
     settings_data,
     to_yaml,
 )
+from routerchain.catalog.settings import Settings
 from routerchain.catalog.template import Part, replace_variables, to_format_string, variables_of
-from routerchain.catalog.transaction import transaction
 from routerchain.core.errors import InputError
 
 
@@ -30,6 +30,7 @@ class Exported:
     notes: tuple[str, ...]
 
     def text(self, syntax: Literal["json", "yaml"] = "json") -> str:
+        """The data as the text of a JSON or YAML file."""
         if syntax == "yaml":
             return to_yaml(self.data)
         if syntax != "json":
@@ -38,15 +39,30 @@ class Exported:
 
 
 def export_catalog(
-    catalog: Catalog | str | PathLike[str],
+    catalog: CatalogSource,
     file: str | PathLike[str] | None = None,
     *,
     plain: bool = False,
     overwrite: bool = False,
 ) -> Exported:
-    """Export a catalog, and write it to `file` if there is one.
+    """Turn a catalog into prompt infos, which load from one file as the same catalog.
 
-    `plain` gives only what LangChain's `MultiPromptChain.from_prompts` takes.
+    Args:
+        catalog: A catalog, its path, or the name of a bundled one.
+        file: A .json or .yaml file to write. Without one, nothing is written.
+        plain: Whether to give only what LangChain's `MultiPromptChain.from_prompts` takes.
+        overwrite: Whether to replace a file that exists.
+
+    Returns:
+        The prompt infos in `data`, and `notes` on what they leave out.
+
+    Example:
+        ```python
+        from routerchain.catalog.exporting import export_catalog
+
+        exported = export_catalog("tutor", "tutor.yaml", plain=True)
+        print(exported.data[0]["name"], exported.notes)
+        ```
     """
     catalog = Catalog.load(catalog)
     path = None if file is None else Path(file).expanduser()

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from routerchain.catalog.catalog import Catalog
 from routerchain.catalog.expert import DEFAULT, Expert
-from routerchain.catalog.fields import name_key
+from routerchain.catalog.formats.reading import Contents
+from routerchain.catalog.formats.rendering import settings_data
 from routerchain.catalog.importers.draft import SINGLE_VALUES, Draft, has_value
 from routerchain.catalog.importers.sources import import_source
+from routerchain.catalog.names import name_key
 from routerchain.catalog.problems import CatalogError
-from routerchain.catalog.reading import Contents
-from routerchain.catalog.rendering import settings_data
 from routerchain.catalog.writing import CatalogEdit, edit_catalog, write_catalog
 from routerchain.core.errors import InputError, excerpt
 
@@ -31,11 +31,32 @@ class Imported:
 def import_catalog(
     sources: Source | Iterable[Source], folder: Source | None = None, *, add: bool = False
 ) -> Imported:
-    """Read files or folders into one catalog, in which experts of the same name are merged.
+    r"""Make a catalog from prompts and examples that are kept in other formats.
 
-    It is written to `folder`, if there is one: a new or empty folder or, with `add`, a catalog
-    that gains the new experts and examples.
+    Experts of the same name are merged, unless their prompts differ. If a source has a problem or
+    a write fails, nothing is changed.
+
+    Args:
+        sources: A file or a folder, or several.
+        folder: A new or empty folder to write the catalog to. Without one, nothing is written.
+        add: Whether `folder` is a catalog already, which gains the new experts and examples.
+
+    Returns:
+        The `catalog`, the `files` that were written, and `notes` on what was altered or left out.
+
+    Example:
+        ```python
+        from pathlib import Path
+
+        from routerchain.catalog.importing import import_catalog
+
+        Path("questions.csv").write_text("question,intent\nI was charged twice,billing\n")
+        imported = import_catalog("questions.csv", "imported")
+        print(imported.catalog["billing"].examples, imported.notes)
+        ```
     """
+    if add and folder is None:
+        raise InputError("With add=True, give the folder of the catalog to add to.")
     draft = Draft()
     for source in [sources] if isinstance(sources, str | PathLike) else sources:
         import_source(Path(source).expanduser(), draft)

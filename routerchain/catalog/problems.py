@@ -26,7 +26,22 @@ class Problem:
 
 
 class CatalogError(InputError):
-    """A catalog can't be used until each of `problems` is fixed."""
+    """A catalog, or a table of cases, can't be used until each of its problems is fixed.
+
+    Args:
+        problems: Each has a `file`, a `line`, a `message` and a `fix`. They are kept in `problems`.
+
+    Example:
+        ```python
+        from routerchain import Catalog, CatalogError
+
+        try:
+            Catalog.from_prompt_infos([{"name": "poet", "descripton": "Poems"}])
+        except CatalogError as error:
+            for problem in error.problems:
+                print(problem.message, problem.fix)
+        ```
+    """
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = tuple(problems)
@@ -64,6 +79,10 @@ class Report:
 
 def place_of(file: Path | str | None, line: int | None) -> str:
     return ":".join(str(part) for part in (file, line) if part)
+
+
+def errors_in(problems: Iterable[Problem]) -> list[Problem]:
+    return [problem for problem in problems if not problem.warning]
 
 
 def in_file_order(problems: Iterable[Problem]) -> list[Problem]:

@@ -10,14 +10,13 @@ from typing import TypeAlias
 
 from routerchain.catalog import Catalog, CatalogError, Problem
 from routerchain.catalog.expert import DEFAULT
-from routerchain.catalog.fields import name_key
+from routerchain.catalog.formats.syntax import read_source
+from routerchain.catalog.formats.tables import read_table
+from routerchain.catalog.names import name_key
 from routerchain.catalog.problems import closest, place_of
-from routerchain.catalog.syntax import read_source
-from routerchain.catalog.tables import read_table
 from routerchain.core.errors import InputError, excerpt
 from routerchain.limits import QUESTION_CHARACTERS
 
-CatalogSource: TypeAlias = Catalog | str | PathLike[str]
 CaseSource: TypeAlias = str | PathLike[str] | Iterable[tuple[str, str | None]]
 """A table with `input` and `destination`, or such pairs."""
 

@@ -45,6 +45,8 @@ class Move:
 
 @dataclass(frozen=True, slots=True)
 class CatalogDiff:
+    """What changed between two catalogs, and the questions that change route."""
+
     old: str
     new: str
     added: list[str]
@@ -57,9 +59,11 @@ class CatalogDiff:
     moves: list[Move]
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data, as `routerchain diff --json` prints it."""
         return asdict(self)
 
     def to_markdown(self) -> str:
+        """A summary to paste into a pull request."""
         edits = [
             *_some([f"- Added {_code(name)}" for name in self.added]),
             *_some([f"- Removed {_code(name)}" for name in self.removed]),

@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from routerchain.catalog import Catalog, Expert, Problem
+from routerchain.catalog import Catalog, CatalogSource, Expert, Problem
 from routerchain.catalog.checks import check_files
 from routerchain.catalog.expert import DEFAULT
-from routerchain.catalog.fields import text_key
+from routerchain.catalog.names import text_key
 from routerchain.catalog.problems import in_file_order
 from routerchain.classifier import Classifier, load_encoder
 from routerchain.core.decision import Decision
 from routerchain.core.errors import SetupError, excerpt
-from routerchain.evaluation.cases import CatalogSource
 
 # With fewer examples than this, leaving one out leaves too little of the expert to judge by.
 _ENOUGH_EXAMPLES = 3
@@ -33,7 +32,25 @@ HeldOut = list[tuple[Expert, str, int | None, Decision]]
 def check_catalog(
     source: CatalogSource, *, embeddings: Any = None, progress: bool | None = None
 ) -> list[Problem]:
-    """All that is wrong with a catalog, in file order. The router's doubts are warnings."""
+    """Find all that is wrong with a catalog, in its text and in how its examples route.
+
+    Args:
+        source: A catalog, its path, or the name of a bundled one.
+        embeddings: A LangChain `Embeddings` to use in place of the local encoder.
+        progress: Whether to show a progress bar. By default, it shows on a terminal.
+
+    Returns:
+        The problems in file order, each with a `file`, `line`, `message` and `fix`. Those that may
+        be intended, such as the router's doubts, have `warning` set.
+
+    Example:
+        ```python
+        from routerchain import check_catalog
+
+        for problem in check_catalog("support"):
+            print(problem)
+        ```
+    """
     catalog, problems = check_files(source)
     problems += _without_examples(catalog)
     if catalog:

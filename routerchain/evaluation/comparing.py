@@ -7,13 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from routerchain.catalog import Catalog, Expert
+from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.catalog.catalog import BUNDLED
 from routerchain.catalog.expert import DEFAULT
-from routerchain.catalog.syntax import read_source
+from routerchain.catalog.formats.syntax import read_source
 from routerchain.classifier import Classifier
 from routerchain.core.errors import InputError, excerpt
-from routerchain.evaluation.cases import CaseSource, CatalogSource, load_cases, tests_of
+from routerchain.evaluation.cases import CaseSource, load_cases, tests_of
 from routerchain.evaluation.changes import CatalogDiff, Cause, ExpertChange, Move
 from routerchain.evaluation.revisions import Revision
 from routerchain.evaluation.running import decide_all
@@ -32,10 +32,27 @@ def diff_catalogs(
     embeddings: Any = None,
     progress: bool | None = None,
 ) -> CatalogDiff:
-    """Compare two catalogs, and route the tests of both, and `cases`, through each.
+    """Compare two catalogs: which experts changed, and which questions change route.
 
-    Either may be a git revision: `main:help-desk`, or `main` with the catalog's place in `path`.
-    Without `path`, that is the other's place.
+    The tests of both, the removed examples and `cases` go through each one's embedding router.
+
+    Args:
+        old: A catalog, its path, a bundled name, or a git revision: `main` or `main:help-desk`.
+        new: The catalog to compare it with, in any of the same forms.
+        cases: More questions: a table with `input` and `destination`, or such pairs.
+        path: The catalog's place, for a revision that names none. By default it is the other's.
+        embeddings: A LangChain `Embeddings` to use in place of the local encoder.
+        progress: Whether to show a progress bar. By default, it shows on a terminal.
+
+    Returns:
+        The `added`, `removed` and `changed` experts and the `moves`, with `to_markdown()`.
+
+    Example:
+        ```python
+        from routerchain import diff_catalogs
+
+        print(diff_catalogs("experts", "tutor").to_markdown())
+        ```
     """
     places = [each.path if isinstance(each, Catalog) else _place_in(each) for each in (new, old)]
     place = next((Path(each) for each in (path, *places) if each), None)

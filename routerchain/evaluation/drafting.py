@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from routerchain.catalog import Catalog, Expert
-from routerchain.catalog.fields import name_key, text_key
+from routerchain.catalog import Catalog, CatalogSource, Expert
+from routerchain.catalog.names import name_key, text_key
 from routerchain.catalog.writing import edit_catalog, editable_path
 from routerchain.classifier import Classifier
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.progress import tracked
-from routerchain.evaluation.cases import CatalogSource
 from routerchain.evaluation.wording import one_line
 from routerchain.models.loading import failure_name, load_model, resolve_model
 
@@ -56,9 +55,30 @@ def suggest_examples(
     embeddings: Any = None,
     progress: bool | None = None,
 ) -> list[Draft]:
-    """Draft examples to bring each expert, or each of `experts`, up to `count`.
+    """Have a model draft examples for the experts that have few, with one call for each.
 
-    One model call an expert. The catalog's files change only with `write`.
+    A draft is dropped if it repeats an example or a test, or looks more like another expert's.
+
+    Args:
+        catalog: A catalog, its path, or the name of a bundled one.
+        llm: A LangChain model or its `provider:name`. By default it is the catalog's, and then
+            ROUTERCHAIN_MODEL.
+        experts: The names of the experts to draft for. By default, all of them.
+        count: How many examples each should end up with.
+        write: Whether to save the drafts in the catalog's files.
+        embeddings: A LangChain `Embeddings` to use in place of the local encoder.
+        progress: Whether to show a progress bar. By default, it shows on a terminal.
+
+    Returns:
+        For each expert that had too few, its new `examples` and those that were `dropped`.
+
+    Example:
+        ```python
+        from routerchain import suggest_examples
+
+        for draft in suggest_examples("tutor", "openai:gpt-5.5", experts=["math"], count=30):
+            print(draft.expert, draft.examples, draft.dropped)
+        ```
     """
     catalog = Catalog.load(catalog)
     thin = [expert for expert in _chosen(catalog, experts) if len(expert.examples) < count]

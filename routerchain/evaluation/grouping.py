@@ -7,12 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from routerchain.catalog import Catalog, Expert
-from routerchain.catalog.fields import name_key, text_key
+from routerchain.catalog import Catalog, CatalogSource, Expert
+from routerchain.catalog.names import name_key, text_key
 from routerchain.catalog.writing import edit_catalog
 from routerchain.classifier import Classifier, Encoder, load_encoder
 from routerchain.core.terms import is_unspaced, terms_of
-from routerchain.evaluation.cases import CatalogSource, load_questions
+from routerchain.evaluation.cases import load_questions
 from routerchain.evaluation.clusters import clusters_of
 from routerchain.evaluation.running import decide_all
 from routerchain.limits import GROUPED_QUESTIONS
@@ -46,6 +46,7 @@ class Grouping:
     """The files written."""
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data, as `routerchain suggest --json` prints it."""
         return asdict(self) | {"files": [str(file) for file in self.files]}
 
 
@@ -58,9 +59,26 @@ def suggest_experts(
     embeddings: Any = None,
     progress: bool | None = None,
 ) -> Grouping:
-    """Group questions, from a file or a list, into candidate experts. No language model is used.
+    """Group the questions that no expert takes into candidate experts, with no language model.
 
-    `write` gives each candidate a file, in which it answers as the default does until edited.
+    Args:
+        catalog: A catalog, its path, or the name of a bundled one.
+        questions: A list, a .txt file with one on each line, or a table with an `input` column.
+        min_size: The fewest questions that make a group, repeats included.
+        write: Whether to give each candidate a file, in which it answers as the default does.
+        embeddings: A LangChain `Embeddings` to use in place of the local encoder.
+        progress: Whether to show a progress bar. By default, it shows on a terminal.
+
+    Returns:
+        The `candidates`, the most asked first, and the questions that are `routed` or `ungrouped`.
+
+    Example:
+        ```python
+        from routerchain import suggest_experts
+
+        asked = ["How do I train my puppy?", "What should I feed my puppy?", "My puppy barks"]
+        print(suggest_experts("support", asked).candidates)
+        ```
     """
     catalog = Catalog.load(catalog)
     asked = _tally(load_questions(questions))

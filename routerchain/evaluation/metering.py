@@ -10,7 +10,7 @@ from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from routerchain.catalog import Catalog
 from routerchain.evaluation.cases import Case
-from routerchain.evaluation.results import Outcome
+from routerchain.evaluation.scores import Outcome
 from routerchain.models.loading import failure_name, load_model, resolve_model
 from routerchain.routers.base import MAX_CONCURRENCY, RouterChain, undecided
 from routerchain.routers.cascade import RouterKind, build_router

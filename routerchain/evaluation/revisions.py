@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from routerchain.catalog import Catalog, CatalogError
-from routerchain.catalog.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
+from routerchain.catalog.formats.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
 from routerchain.core.errors import InputError, excerpt
 from routerchain.limits import FILE_BYTES
 

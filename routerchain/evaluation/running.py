@@ -5,13 +5,14 @@ from dataclasses import replace
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from routerchain.catalog import Catalog
+from routerchain.catalog import Catalog, CatalogSource
 from routerchain.classifier import Classifier
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
 from routerchain.core.progress import in_batches, tracked
-from routerchain.evaluation.cases import Case, CaseSource, CatalogSource, load_cases, tests_of
-from routerchain.evaluation.results import Evaluation, Outcome
+from routerchain.evaluation.cases import Case, CaseSource, load_cases, tests_of
+from routerchain.evaluation.results import Evaluation
+from routerchain.evaluation.scores import Outcome
 
 if TYPE_CHECKING:
     from routerchain.routers.base import RouterChain

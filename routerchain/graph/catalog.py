@@ -11,14 +11,14 @@ from langchain_core.messages import AIMessage, convert_to_messages
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
-from routerchain.catalog import Catalog
+from routerchain.catalog import Catalog, CatalogSource
 from routerchain.chains.base import Values
 from routerchain.core.steps import Steps
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import RouterNode, StepsRunnable
 from routerchain.models.loading import load_model, resolve_model
 from routerchain.models.run import Run
-from routerchain.routers.base import CatalogSource, RouterChain
+from routerchain.routers.base import RouterChain
 from routerchain.routers.cascade import RouterKind, build_router
 from routerchain.routers.expert import ExpertChain, expert_chains, with_instructions
 

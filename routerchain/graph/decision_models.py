@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.runnables import ensure_config
 from pydantic import ConfigDict, Field
 
-from routerchain.catalog import Catalog, Expert
+from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.names import match_name
@@ -18,7 +18,7 @@ from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import decide
 from routerchain.models.messages import text_of
 from routerchain.models.run import NOSTREAM, Run
-from routerchain.routers.base import CatalogSource, Question, RouterChain, chosen, undecided
+from routerchain.routers.base import Question, RouterChain, chosen, undecided
 from routerchain.routers.prompts import recent_conversation
 
 _INSTRUCTIONS = "Which expert should answer the user's message?"

@@ -18,7 +18,7 @@ from langchain_core.messages import AIMessage, SystemMessage
 from langchain_core.runnables import ensure_config
 from langgraph.types import Command
 
-from routerchain.catalog import Catalog
+from routerchain.catalog import Catalog, CatalogSource
 from routerchain.catalog.expert import DEFAULT_PROMPT
 from routerchain.catalog.template import variables_of
 from routerchain.chains.base import Values
@@ -27,7 +27,7 @@ from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import decide
 from routerchain.models.loading import with_temperature
 from routerchain.models.run import Run
-from routerchain.routers.base import CatalogSource, RouterChain
+from routerchain.routers.base import RouterChain
 from routerchain.routers.cascade import RouterKind, build_router
 from routerchain.routers.expert import ExpertChain, expert_chains
 

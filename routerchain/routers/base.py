@@ -3,13 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from os import PathLike
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from langchain_core.callbacks import Callbacks
 from langchain_core.runnables import RunnableConfig
 
-from routerchain.catalog import Catalog
 from routerchain.chains.base import Chain, Values
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
@@ -18,9 +16,6 @@ from routerchain.core.steps import Steps, adrive, drive, together
 from routerchain.limits import checked_question
 from routerchain.models.messages import as_history
 from routerchain.models.run import Run
-
-CatalogSource: TypeAlias = Catalog | str | PathLike[str]
-"""A catalog, its path, or the name of a bundled one."""
 
 MAX_CONCURRENCY = 8
 """Of the calls that `decide_many` makes, unless the config's `max_concurrency` says otherwise."""

@@ -7,13 +7,13 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import LanguageModelLike
 from pydantic import ConfigDict, Field
 
-from routerchain.catalog import Catalog
+from routerchain.catalog import Catalog, CatalogSource
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
 from routerchain.core.steps import Steps
 from routerchain.models.loading import resolve_model
 from routerchain.models.run import Run
-from routerchain.routers.base import CatalogSource, Question, RouterChain
+from routerchain.routers.base import Question, RouterChain
 from routerchain.routers.embedding import EmbeddingRouterChain
 from routerchain.routers.llm import LLMRouterChain
 

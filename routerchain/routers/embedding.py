@@ -10,7 +10,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.vectorstores import VectorStore
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from routerchain.catalog import Catalog
+from routerchain.catalog import Catalog, CatalogSource
 from routerchain.chains.base import Values
 from routerchain.classifier import Classifier
 from routerchain.core.decision import Decision
@@ -20,7 +20,7 @@ from routerchain.follow_ups import FollowUps
 from routerchain.limits import checked_question
 from routerchain.models.loading import sending_text
 from routerchain.models.run import Run
-from routerchain.routers.base import CatalogSource, Question, RouterChain, check_names
+from routerchain.routers.base import Question, RouterChain, check_names
 
 NamesAndDescriptions = Sequence[tuple[str, Sequence[str] | str]]
 

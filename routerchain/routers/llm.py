@@ -10,7 +10,7 @@ from langchain_core.output_parsers import StrOutputParser
 from langchain_core.prompts import BasePromptTemplate, PromptTemplate
 from pydantic import ConfigDict, PrivateAttr, model_validator
 
-from routerchain.catalog import Catalog, Expert
+from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.chains.base import Values, own_input_keys
 from routerchain.chains.llm import LLMChain
 from routerchain.chains.nested import old_call, overrides
@@ -24,7 +24,7 @@ from routerchain.models.loading import failure_name, load_model, resolve_model
 from routerchain.models.messages import as_history
 from routerchain.models.naming import DEFAULT, Namer
 from routerchain.models.run import NOSTREAM, Run
-from routerchain.routers.base import CatalogSource, Question, RouterChain, chosen, undecided
+from routerchain.routers.base import Question, RouterChain, chosen, undecided
 from routerchain.routers.parser import Asked, RouterOutputParser, asked, resolve_name
 from routerchain.routers.prompts import NAME_ONLY_TEMPLATE, recent_conversation
 from routerchain.routers.replies import UnreadableReply, read_reply

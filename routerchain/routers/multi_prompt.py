@@ -7,11 +7,11 @@ from typing import Any, Self
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import LanguageModelLike
 
-from routerchain.catalog import Catalog
+from routerchain.catalog import Catalog, CatalogSource
 from routerchain.chains.llm import ConversationChain, LLMChain
 from routerchain.chains.memory import GivenHistory
 from routerchain.models.loading import resolve_model
-from routerchain.routers.base import CatalogSource, RouterChain
+from routerchain.routers.base import RouterChain
 from routerchain.routers.cascade import RouterKind, build_router
 from routerchain.routers.expert import expert_chains
 from routerchain.routers.multi_route import MultiRouteChain, with_sessions

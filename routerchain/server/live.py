@@ -10,7 +10,7 @@ from typing import Any
 from langchain_core.language_models import BaseLanguageModel
 
 from routerchain.catalog import Catalog
-from routerchain.catalog.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
+from routerchain.catalog.formats.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
 from routerchain.core.errors import RouterChainError
 from routerchain.routers.multi_prompt import MultiPromptChain
 from routerchain.server.batching import Batcher

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from routerchain.catalog import CatalogError
-from routerchain.catalog.tables import read_table
+from routerchain.catalog.formats.tables import read_table
 from routerchain.limits import FILE_BYTES, FILE_VALUES
 
 ROWS = [("Où, déjà?", "法律"), ("007", "")]

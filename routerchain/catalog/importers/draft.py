@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from routerchain.catalog.expert import DEFAULT, Expert
-from routerchain.catalog.fields import Settings, name_key, usable_name
-from routerchain.catalog.nodes import Node, refuse
+from routerchain.catalog.formats.nodes import Node, refuse
+from routerchain.catalog.formats.reading import check_count
+from routerchain.catalog.formats.rendering import own_prompt
+from routerchain.catalog.names import name_key, usable_name
 from routerchain.catalog.problems import Problem
-from routerchain.catalog.reading import check_count
-from routerchain.catalog.rendering import own_prompt
+from routerchain.catalog.settings import Settings
 from routerchain.core.errors import excerpt
 
 SINGLE_VALUES = ("description", "prompt", "model", "temperature", "response", "documents")

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from routerchain.catalog.consistency import find_conflicts
 from routerchain.catalog.expert import DEFAULT, Expert, Lines
-from routerchain.catalog.fields import name_key, text_key
+from routerchain.catalog.formats.nodes import Node, refuse
+from routerchain.catalog.formats.reading import INFO_KEYS, Contents, read_prompt_infos
+from routerchain.catalog.formats.tables import Row, read_table
 from routerchain.catalog.importers.draft import Draft, Keys, has_value
-from routerchain.catalog.nodes import Node, refuse
-from routerchain.catalog.problems import CatalogError, closest
-from routerchain.catalog.reading import INFO_KEYS, Contents, read_prompt_infos
-from routerchain.catalog.tables import Row, read_table
+from routerchain.catalog.names import name_key, text_key
+from routerchain.catalog.problems import CatalogError, closest, errors_in
 from routerchain.catalog.template import from_format_string
 from routerchain.core.errors import excerpt
 
@@ -43,7 +43,7 @@ def import_contents(contents: Contents, path: Path, draft: Draft) -> None:
     """Take in what was read from a catalog of our own."""
     problems = [*contents.problems, *find_conflicts(contents.experts, contents.settings)]
     draft.notes += [str(problem) for problem in problems if problem.warning]
-    if errors := [problem for problem in problems if not problem.warning]:
+    if errors := errors_in(problems):
         draft.problems += errors
         return
     if any(expert.documents for expert in contents.experts):

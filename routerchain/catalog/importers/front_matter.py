@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from routerchain.catalog.expert import Expert
-from routerchain.catalog.fields import Fields, is_allowed_model
+from routerchain.catalog.formats.fields import Fields, is_allowed_model
+from routerchain.catalog.formats.nodes import Node
+from routerchain.catalog.formats.syntax import parse_markdown, read_source
 from routerchain.catalog.importers.draft import Draft, Keys
 from routerchain.catalog.importers.prompts import Prompt, add_prompt, from_double_braces
-from routerchain.catalog.nodes import Node
 from routerchain.catalog.problems import Report
-from routerchain.catalog.syntax import parse_markdown, read_source
 from routerchain.core.errors import excerpt
 
 _DOTPROMPT_ROLE = re.compile(r"""\{\{\s*+role\s++["'](\w++)["']\s*+\}\}""")

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from routerchain.catalog.expert import Expert
+from routerchain.catalog.formats.nodes import Node, from_python, refuse
+from routerchain.catalog.formats.paths import DATA_SUFFIXES, confined
+from routerchain.catalog.formats.syntax import parse_data, read_source, unix_newlines
 from routerchain.catalog.importers.draft import Draft, Keys
 from routerchain.catalog.importers.prompts import (
     Prompt,
     add_prompt,
     from_double_braces,
 )
-from routerchain.catalog.nodes import Node, from_python, refuse
-from routerchain.catalog.paths import DATA_SUFFIXES, confined
-from routerchain.catalog.syntax import parse_data, read_source, unix_newlines
 from routerchain.catalog.template import Part, compose, from_format_string, replace_variables
 from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_BYTES

@@ -3,7 +3,24 @@
 import re
 from pathlib import Path
 
+from routerchain.catalog.editing.transaction import settle
 from routerchain.catalog.expert import Expert
+from routerchain.catalog.formats.nodes import refuse
+from routerchain.catalog.formats.paths import (
+    DATA_SUFFIXES,
+    MARKDOWN_SUFFIXES,
+    confined,
+    visible_files,
+)
+from routerchain.catalog.formats.reading import README, SETTINGS_FILES, check_count, read_path
+from routerchain.catalog.formats.syntax import (
+    has_front_matter,
+    parse_data,
+    read_source,
+    reporting,
+    unix_newlines,
+)
+from routerchain.catalog.formats.tables import TABLE_SUFFIXES
 from routerchain.catalog.importers.draft import Draft
 from routerchain.catalog.importers.examples import (
     import_contents,
@@ -14,20 +31,8 @@ from routerchain.catalog.importers.examples import (
 from routerchain.catalog.importers.front_matter import import_dotprompt, import_prompty
 from routerchain.catalog.importers.prompts import Prompt, add_prompt
 from routerchain.catalog.importers.saved_prompts import import_saved_prompt
-from routerchain.catalog.nodes import refuse
-from routerchain.catalog.paths import DATA_SUFFIXES, MARKDOWN_SUFFIXES, confined, visible_files
 from routerchain.catalog.problems import Report
-from routerchain.catalog.reading import README, SETTINGS_FILES, check_count, read_path
-from routerchain.catalog.syntax import (
-    has_front_matter,
-    parse_data,
-    read_source,
-    reporting,
-    unix_newlines,
-)
-from routerchain.catalog.tables import TABLE_SUFFIXES
 from routerchain.catalog.template import from_format_string
-from routerchain.catalog.transaction import settle
 from routerchain.core.files import read_text
 
 _TEXT_SUFFIXES = (".txt", *MARKDOWN_SUFFIXES)

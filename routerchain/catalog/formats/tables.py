@@ -10,10 +10,10 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-from routerchain.catalog.nodes import Node, parse_json, refuse
+from routerchain.catalog.formats.nodes import Node, parse_json, refuse
+from routerchain.catalog.formats.syntax import read_source, reporting
+from routerchain.catalog.formats.workbooks import Cells, Unreadable, read_sheets
 from routerchain.catalog.problems import CatalogError, Problem, Report
-from routerchain.catalog.syntax import read_source, reporting
-from routerchain.catalog.workbooks import Cells, Unreadable, read_sheets
 from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_VALUES, QUESTION_CHARACTERS
 

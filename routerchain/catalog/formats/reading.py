@@ -8,24 +8,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from routerchain.catalog.expert import DEFAULT, Expert
-from routerchain.catalog.fields import (
+from routerchain.catalog.formats.fields import (
     EXPERT_KEYS,
     SETTINGS_KEYS,
     Fields,
-    Settings,
     read_expert,
     read_settings,
 )
-from routerchain.catalog.nodes import Node, refuse
-from routerchain.catalog.paths import (
+from routerchain.catalog.formats.nodes import Node, refuse
+from routerchain.catalog.formats.paths import (
     DATA_SUFFIXES,
     DOCUMENT_SUFFIXES,
     MARKDOWN_SUFFIXES,
     confined,
     visible_files,
 )
-from routerchain.catalog.problems import Problem, Report
-from routerchain.catalog.syntax import (
+from routerchain.catalog.formats.syntax import (
     Markdown,
     has_front_matter,
     parse_data,
@@ -34,6 +32,8 @@ from routerchain.catalog.syntax import (
     reporting,
     unix_newlines,
 )
+from routerchain.catalog.problems import Problem, Report
+from routerchain.catalog.settings import Settings
 from routerchain.catalog.template import FORMATTED_VARIABLE, from_format_string
 from routerchain.core.errors import InputError, excerpt
 from routerchain.limits import EXPERTS

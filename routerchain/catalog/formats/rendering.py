@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from routerchain.catalog.as_typed import double_quoted
 from routerchain.catalog.expert import DEFAULT, DEFAULT_PROMPT, Expert
-from routerchain.catalog.fields import FORMAT, Settings
+from routerchain.catalog.formats.as_typed import double_quoted
+from routerchain.catalog.formats.fields import FORMAT
+from routerchain.catalog.settings import Settings
 
 _NEEDS_QUOTES = re.compile(
     r"^(?![^\W\d_])|: | #|[: ]$|^(?:y|n|yes|no|on|off|true|false|null)$", re.IGNORECASE

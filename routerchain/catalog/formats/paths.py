@@ -32,7 +32,7 @@ def find_documents(folder: Path, name: str) -> tuple[list[Path], list[Path]]:
     try:
         found = sorted(visible_files(path)) if _inside(folder, path).is_dir() else [path]
         files = [file for file in found if file == path or file.suffix.lower() in DOCUMENT_SUFFIXES]
-        if _is_hidden(Path(os.path.relpath(path, folder))):
+        if any(part.startswith(".") for part in Path(os.path.relpath(path, folder)).parts):
             raise InputError(f"{excerpt(name)} is hidden or outside the folder. Use a plain path.")
         if not files:
             raise InputError(
@@ -58,10 +58,6 @@ def _inside(folder: Path, path: Path) -> Path:
         if real.is_relative_to(os.path.realpath(folder)):
             return real
     raise InputError(f"{_shown(folder, path)} leads outside the folder. Copy the file into it.")
-
-
-def _is_hidden(relative: Path) -> bool:
-    return any(part.startswith(".") for part in relative.parts)
 
 
 def _shown(folder: Path, path: Path) -> str:

@@ -1,16 +1,16 @@
 """The keys of an expert and of a catalog's settings, and the values that each may have."""
 
 import re
-import unicodedata
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from routerchain.catalog.expert import DEFAULT, Expert, Lines
-from routerchain.catalog.nodes import Node
-from routerchain.catalog.paths import find_documents
+from routerchain.catalog.formats.nodes import Node
+from routerchain.catalog.formats.paths import find_documents
+from routerchain.catalog.names import usable_name
 from routerchain.catalog.problems import Problem, Report, closest
-from routerchain.catalog.template import NAME, RESERVED, variables_of
+from routerchain.catalog.settings import Settings, variable_name_problem
+from routerchain.catalog.template import variables_of
 from routerchain.core.errors import InputError, excerpt
 
 FORMAT = 1
@@ -49,16 +49,7 @@ PROVIDERS = (
 )
 _MODEL_NAME = re.compile(r"(?!.*(?://|\.\.))\w[\w.:/@+-]{0,199}", re.ASCII)
 _NUMBER = re.compile(r"(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-_NOT_IN_A_NAME = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _OTHER_WORDS = {"utterances": "examples", "questions": "examples", "template": "prompt_template"}
-
-
-@dataclass(frozen=True, slots=True)
-class Settings:
-    model: str | None = None
-    threshold: float | None = None
-    variables: dict[str, str] = field(default_factory=dict)
-    inputs: tuple[str, ...] = ()  # variables that the author says the caller will supply
 
 
 class Fields:
@@ -135,25 +126,6 @@ def is_allowed_model(text: str) -> bool:
     return provider in PROVIDERS and _MODEL_NAME.fullmatch(name) is not None
 
 
-def name_key(name: str) -> str:
-    """Equal for names that a person, or a file system, takes to be the same."""
-    return unicodedata.normalize("NFKC", name).strip().casefold()
-
-
-def usable_name(text: str) -> str | None:
-    """The name that some text gives an expert, if it can be one."""
-    name = DEFAULT if name_key(text) == DEFAULT else unicodedata.normalize("NFC", text).strip()
-    return name if name and not _NOT_IN_A_NAME.search(name) else None
-
-
-def text_key(text: str) -> str:
-    """Equal for questions that differ only in case, spacing or the mark at the end."""
-    return (
-        " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(" .!?。")
-        or text.strip()
-    )
-
-
 def read_expert(
     fields: Fields, folder: Path, prompt: str, prompt_line: int | None, file_name: str = ""
 ) -> Expert | None:
@@ -211,15 +183,6 @@ def read_settings(fields: Fields) -> Settings:
         variables=_read_variables(fields),
         inputs=tuple(name for name, _ in inputs),
     )
-
-
-def variable_name_problem(name: str) -> tuple[str, str] | None:
-    """A message and a fix, if a catalog's variable can't have this name."""
-    if name in RESERVED:
-        return f"The variable {name!r} is built in.", "Give yours another name."
-    if not re.fullmatch(NAME, name):
-        return f"{excerpt(name)} can't be a variable's name.", "Use letters, digits and '_'."
-    return None
 
 
 def _read_variables(settings: Fields) -> dict[str, str]:

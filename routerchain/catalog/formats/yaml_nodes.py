@@ -6,8 +6,14 @@ from typing import Any
 
 import yaml
 
-from routerchain.catalog.as_typed import space_advice
-from routerchain.catalog.nodes import Node, TreeBuilder, check_values, refuse, refuse_nesting
+from routerchain.catalog.formats.as_typed import space_advice
+from routerchain.catalog.formats.nodes import (
+    Node,
+    TreeBuilder,
+    check_values,
+    refuse,
+    refuse_nesting,
+)
 from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_BYTES, NESTING_DEPTH, YAML_ALIAS_NODES
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from routerchain.catalog.as_typed import double_quoted
-from routerchain.catalog.nodes import Node
-from routerchain.catalog.rendering import to_yaml
+from routerchain.catalog.formats.as_typed import double_quoted
+from routerchain.catalog.formats.nodes import Node
+from routerchain.catalog.formats.rendering import to_yaml
 
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n|\Z)")
 _LIST_INDENT = re.compile(r"[ \t]*")

@@ -3,12 +3,12 @@
 from collections import Counter
 from xml.etree.ElementTree import Element, indent, tostring
 
-from routerchain.evaluation.markup import tag
-from routerchain.evaluation.results import Evaluation, Outcome
+from routerchain.evaluation.reports.markup import tag
+from routerchain.evaluation.scores import Outcome, Scores
 from routerchain.evaluation.wording import one_line
 
 
-def junit_report(evaluation: Evaluation) -> str:
+def junit_report(evaluation: Scores) -> str:
     seen: Counter[str] = Counter()
     tests = []
     for outcome in evaluation.outcomes:

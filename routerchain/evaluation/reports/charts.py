@@ -4,8 +4,8 @@ import math
 from xml.etree.ElementTree import Element
 
 from routerchain.catalog.expert import DEFAULT
-from routerchain.evaluation.markup import tag
-from routerchain.evaluation.results import Evaluation
+from routerchain.evaluation.reports.markup import tag
+from routerchain.evaluation.scores import Scores
 from routerchain.evaluation.wording import percent
 
 _ROOMY_MATRIX = 10
@@ -13,7 +13,7 @@ _LEAST_COVERAGE = 0.02
 _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 500, 14, 270
 
 
-def confusion_matrix(evaluation: Evaluation) -> Element:
+def confusion_matrix(evaluation: Scores) -> Element:
     """A grid in which only the cells that have cases exist, so that its size follows theirs."""
     confused = [name for pair, _ in evaluation.mistakes if DEFAULT not in pair for name in pair]
     used = {name for pair in evaluation.confusion for name in pair}
@@ -44,7 +44,7 @@ def confusion_matrix(evaluation: Evaluation) -> Element:
     return tag("div", grid, class_="scroll", tabindex=0)
 
 
-def coverage_curve(evaluation: Evaluation) -> Element:
+def coverage_curve(evaluation: Scores) -> Element:
     # The first points rest on a handful of cases, and one miss there would set the whole scale.
     points = [point for point in evaluation.curve if point.coverage >= _LEAST_COVERAGE]
     precision = evaluation.precision

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from routerchain.catalog.as_typed import quote_text
-from routerchain.catalog.nodes import Node, parse_json, refuse
+from routerchain.catalog.formats.as_typed import quote_text
+from routerchain.catalog.formats.nodes import Node, parse_json, refuse
 from routerchain.catalog.problems import CatalogError, Problem, Report
 from routerchain.core.errors import InputError, LimitError
 from routerchain.core.files import read_text
@@ -51,7 +51,9 @@ def parse_data(text: str, suffix: str, *, as_typed: bool = True) -> Node:
     """`as_typed` is for a catalog's own keys: see `as_typed.py`."""
     if suffix.lower() == ".json":
         return parse_json(text)
-    from routerchain.catalog.yaml_nodes import parse_yaml  # a JSON catalog starts without PyYAML
+    from routerchain.catalog.formats.yaml_nodes import (
+        parse_yaml,
+    )  # a JSON catalog starts without PyYAML
 
     return parse_yaml(quote_text(text) if as_typed else text)
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from routerchain.catalog.nodes import refuse
+from routerchain.catalog.formats.nodes import refuse
 from routerchain.core.errors import InputError, LimitError
 from routerchain.core.files import read_bytes
 from routerchain.limits import FILE_BYTES, FILE_VALUES

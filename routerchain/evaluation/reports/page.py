@@ -6,15 +6,15 @@ from importlib.resources import files
 from xml.etree.ElementTree import Element, tostring
 
 from routerchain.catalog.expert import DEFAULT
-from routerchain.evaluation.charts import confusion_matrix, coverage_curve
-from routerchain.evaluation.markup import tag
-from routerchain.evaluation.results import Evaluation, Outcome, Score
+from routerchain.evaluation.reports.charts import confusion_matrix, coverage_curve
+from routerchain.evaluation.reports.markup import tag
+from routerchain.evaluation.scores import Outcome, Score, Scores
 from routerchain.evaluation.wording import counted, milliseconds, one_line, percent
 
 _PAIRS_SHOWN = 8
 
 
-def html_report(evaluation: Evaluation) -> str:
+def html_report(evaluation: Scores) -> str:
     style, script = (
         files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js")
     )
@@ -34,7 +34,7 @@ def html_report(evaluation: Evaluation) -> str:
     return f"<!doctype html>\n{tostring(tag('html', head, body, lang='en'), 'unicode', 'html')}\n"
 
 
-def _heading(evaluation: Evaluation, name: str) -> Element:
+def _heading(evaluation: Scores, name: str) -> Element:
     title = tag("h1", name)
     if evaluation.own_tests or evaluation.min_accuracy is not None or evaluation.failures:
         verdict = "passed" if evaluation.passed else "failed"
@@ -49,7 +49,7 @@ def _heading(evaluation: Evaluation, name: str) -> Element:
     return tag("header", title, tag("p", about), *notes, _figures(evaluation))
 
 
-def _figures(evaluation: Evaluation) -> Element:
+def _figures(evaluation: Scores) -> Element:
     cases, latency = len(evaluation.outcomes), evaluation.latency_ms
     fallbacks = (
         f"{evaluation.confusion[DEFAULT, DEFAULT]:,} of {evaluation.experts[DEFAULT].cases:,}"
@@ -73,7 +73,7 @@ def _figures(evaluation: Evaluation) -> Element:
     return tag("dl", *cards, class_="figures")
 
 
-def _sections(evaluation: Evaluation) -> list[Element]:
+def _sections(evaluation: Scores) -> list[Element]:
     def section(name: str, title: str, about: str, *content: Element) -> Element:
         return tag("section", tag("h2", title), tag("p", about), *content, id=name)
 
@@ -110,14 +110,14 @@ def _sections(evaluation: Evaluation) -> list[Element]:
     ]
 
 
-def _best_threshold(evaluation: Evaluation) -> str:
+def _best_threshold(evaluation: Scores) -> str:
     best = max(evaluation.curve, key=lambda point: point.accuracy, default=None)
     if evaluation.router != "embedding" or best is None or best.accuracy <= evaluation.accuracy:
         return ""
     return f" On these cases, accuracy peaks at {percent(best.accuracy)} with {best.threshold:g}."
 
 
-def _experts(evaluation: Evaluation) -> Element:
+def _experts(evaluation: Scores) -> Element:
     def bar(share: float | None) -> Element:
         return tag("td", percent(share), class_="bar", style=f"--share:{share or 0:.0%}")
 
@@ -131,7 +131,7 @@ def _experts(evaluation: Evaluation) -> Element:
     return tag("div", _table(["Expert", "Cases", "Precision", "Recall"], rows), class_="scroll")
 
 
-def _misses(evaluation: Evaluation) -> list[Element]:
+def _misses(evaluation: Scores) -> list[Element]:
     pairs = (
         tag("button", f"{wanted} → {got} ", tag("b", f"{count:,}"), data_from=wanted, data_to=got)
         for (wanted, got), count in evaluation.mistakes[:_PAIRS_SHOWN]

@@ -1,0 +1,1 @@
+"""The files of a catalog, and tables of examples: from text to experts, and back."""

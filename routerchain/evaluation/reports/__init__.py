@@ -1,0 +1,1 @@
+"""An evaluation's scores as JUnit XML and as an HTML page."""

@@ -3,7 +3,10 @@
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 from langchain_core.callbacks import (
@@ -20,6 +23,8 @@ from langchain_core.runnables.utils import AddableDict
 from langchain_core.utils.pydantic import create_model_v2
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from routerchain.chains import saving
+from routerchain.chains.async_history import off_the_loop
 from routerchain.chains.legacy import Legacy
 from routerchain.chains.session_memory import in_session, is_split, memory_for
 from routerchain.core.errors import InputError
@@ -154,6 +159,20 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
 
     def apply(self, input_list: list[Values], callbacks: Callbacks = None) -> list[Values]:
         return [self(inputs, callbacks=callbacks) for inputs in input_list]
+
+    def save(self, file_path: str | Path) -> None:
+        """Write the chain's settings as JSON or YAML, for langchain-classic's `load_chain`."""
+        saving.save(self, Path(file_path))
+
+    def model_dump(self, **kwargs: Any) -> Values:
+        values = super().model_dump(**kwargs)
+        with suppress(NotImplementedError):
+            values["_type"] = self._chain_type
+        return values
+
+    @property
+    def _chain_type(self) -> str:
+        raise NotImplementedError(f"{type(self).__name__} does not support saving. Pickle it.")
 
     @property
     def _run_output_key(self) -> str:
@@ -304,13 +323,17 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
             inputs = {keys[0]: inputs}
         if self.memory is None:
             return dict(inputs)
-        return {**inputs, **(yield call(self.memory, "load_memory_variables", inputs))}
+        return {**inputs, **(yield _ask_memory(self.memory, "load_memory_variables", inputs))}
 
     def _record(self, inputs: Values, outputs: Values, only_outputs: bool) -> Steps[Values]:
         self._validate_outputs(outputs)
         if self.memory is not None:
-            yield call(self.memory, "save_context", *self._to_remember(inputs, outputs))
-        return outputs if only_outputs else {**inputs, **outputs}
+            yield _ask_memory(self.memory, "save_context", *self._to_remember(inputs, outputs))
+        if only_outputs:
+            return outputs
+        # Chat pages draw a result's messages, even where the prompt got only the latest of them.
+        whole: Values = getattr(self.memory, "_whole_conversation", dict)()
+        return {**inputs, **outputs} | {k: v for k, v in whole.items() if k not in self.output_keys}
 
     def _to_remember(self, inputs: Values, outputs: Values) -> tuple[Values, Values]:
         return inputs, outputs
@@ -326,6 +349,13 @@ def own_input_keys(chain: Any) -> list[str]:
     """The inputs that a chain, ours or classic, needs from its caller."""
     remembered = memory_keys(chain)
     return [key for key in chain.input_keys if key not in remembered]
+
+
+def _ask_memory(memory: Any, method: str, *args: Any) -> Call:
+    step = call(memory, method, *args)
+    if twin_of(memory, method):
+        return step
+    return replace(step, awaitable=partial(off_the_loop, memory, step.blocking))
 
 
 def _bind(method: Callable[..., Any], inputs: Any, manager: object) -> Callable[[], Any]:

@@ -1,5 +1,6 @@
 """Memories that stay small: by a window, a number of tokens, or a summary."""
 
+import logging
 from bisect import bisect_left
 from typing import Any, Self
 
@@ -10,14 +11,25 @@ from pydantic import field_validator
 
 from routerchain.chains.llm import LLMChain
 from routerchain.chains.locks import lock_for
-from routerchain.chains.memory import BaseChatMemory, ConversationBufferMemory
-from routerchain.core.errors import InputError
+from routerchain.chains.memory import BaseChatMemory, ConversationBufferMemory, latest
+from routerchain.core.errors import InputError, RouterChainError
+from routerchain.models.calling import reply_of
+from routerchain.models.finish import early_stop
 from routerchain.models.run import NOSTREAM
+
+logger = logging.getLogger(__name__)
+
+BACKLOG_CHARACTERS = 64_000
+"""What a prompt gets, at most, of the messages that a summary doesn't cover yet."""
 
 SUMMARY_PROMPT = PromptTemplate.from_template(
     "Rewrite the summary of this conversation so that it also covers the new lines. Keep names, "
     "numbers and open requests.\n\nSummary:\n{summary}\n\nNew lines:\n{new_lines}\n\nNew summary:"
 )
+
+
+class UnfinishedSummary(RouterChainError):
+    """The model's summary was cut off, filtered, refused or empty."""
 
 
 class ConversationBufferWindowMemory(ConversationBufferMemory):
@@ -93,15 +105,30 @@ class _Summarizing(BaseChatMemory):
 
     def predict_new_summary(self, messages: list[BaseMessage], existing_summary: str) -> str:
         new_lines = get_buffer_string(messages, self.human_prefix, self.ai_prefix)
-        chain = LLMChain(llm=self.llm, prompt=self.prompt)
+        chain = LLMChain(llm=self.llm, prompt=self.prompt, return_final_only=False)
         inputs = {"summary": existing_summary, "new_lines": new_lines}
-        return str(chain.invoke(inputs, {"tags": [NOSTREAM]})["text"])
+        generation = chain.invoke(inputs, {"tags": [NOSTREAM]})["full_generation"][0]
+        reply = reply_of(getattr(generation, "message", generation.text))
+        ending = early_stop(generation.generation_info or {}) or reply.finish_reason
+        if ending != "stop" or not reply.text.strip():
+            why = "empty" if ending == "stop" else ending
+            raise UnfinishedSummary(f"The model didn't finish the summary ({why}).")
+        return reply.text
+
+    def _summary_with(self, messages: list[BaseMessage], summary: str) -> str | None:
+        try:
+            return self.predict_new_summary(messages, summary)
+        except UnfinishedSummary as error:
+            logger.warning("%s The messages are kept, and the next turn tries again.", error)
+            return None
 
 
 class ConversationSummaryMemory(_Summarizing):
     """Gives a prompt `buffer`, a summary that `llm` rewrites after each turn."""
 
     buffer: str = ""
+    _behind: int = 0
+    """How many of the latest messages the summary doesn't cover."""
 
     @classmethod
     def from_messages(
@@ -114,22 +141,31 @@ class ConversationSummaryMemory(_Summarizing):
     ) -> Self:
         memory, messages = cls(llm=llm, chat_memory=chat_memory, **kwargs), chat_memory.messages
         for start in range(0, len(messages), summarize_step):
-            new = messages[start : start + summarize_step]
-            memory.buffer = memory.predict_new_summary(new, memory.buffer)
+            memory._behind += len(messages[start : start + summarize_step])
+            memory._catch_up(messages[: start + summarize_step])
         return memory
 
     def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        as_messages = [self.summary_message_cls(content=self.buffer)]
-        return {self.memory_key: as_messages if self.return_messages else self.buffer}
+        rest = self.chat_memory.messages[-self._behind :] if self._behind else []
+        rest = latest(rest, BACKLOG_CHARACTERS)
+        if self.return_messages:
+            return {self.memory_key: [self.summary_message_cls(content=self.buffer), *rest]}
+        lines = get_buffer_string(rest, self.human_prefix, self.ai_prefix)
+        return {self.memory_key: "\n".join(filter(None, [self.buffer, lines]))}
 
     def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
         with lock_for(self):
             super().save_context(inputs, outputs)
-            self.buffer = self.predict_new_summary(self.chat_memory.messages[-2:], self.buffer)
+            self._behind += 2
+            self._catch_up(self.chat_memory.messages)
+
+    def _catch_up(self, messages: list[BaseMessage]) -> None:
+        if (summary := self._summary_with(messages[-self._behind :], self.buffer)) is not None:
+            self.buffer, self._behind = summary, 0
 
     def clear(self) -> None:
         super().clear()
-        self.buffer = ""
+        self.buffer, self._behind = "", 0
 
 
 class ConversationSummaryBufferMemory(ConversationTokenBufferMemory, _Summarizing):
@@ -142,14 +178,15 @@ class ConversationSummaryBufferMemory(ConversationTokenBufferMemory, _Summarizin
         return self.load_memory_variables({})[self.memory_key]
 
     def _recalled(self) -> list[BaseMessage]:
-        summary = self.moving_summary_buffer
-        return [self.summary_message_cls(content=summary)] * bool(summary) + super()._recalled()
+        summary, messages = self.moving_summary_buffer, super()._recalled()
+        return [self.summary_message_cls(content=summary), *messages] if summary else messages
 
     def _let_go(self, messages: list[BaseMessage], count: int) -> None:
         # In this order, a failed model call loses no message.
-        summary = self.predict_new_summary(messages[:count], self.moving_summary_buffer)
-        self.moving_summary_buffer = summary
-        super()._let_go(messages, count)
+        summary = self._summary_with(messages[:count], self.moving_summary_buffer)
+        if summary is not None:
+            self.moving_summary_buffer = summary
+            super()._let_go(messages, count)
 
     def clear(self) -> None:
         super().clear()

@@ -11,7 +11,7 @@ from pydantic import ConfigDict, model_validator
 from routerchain.chains import qa_prompts
 from routerchain.chains.base import Chain, Values, own_input_keys
 from routerchain.chains.llm import LLMChain
-from routerchain.chains.nested import answer_of
+from routerchain.chains.nested import answer_of, prediction_of
 from routerchain.core.errors import InputError
 from routerchain.core.steps import Steps, call
 from routerchain.models.run import Run
@@ -73,10 +73,14 @@ class StuffDocumentsChain(BaseCombineDocumentsChain):
         given = super()._prompt_inputs(inputs, documents)
         return {key: given[key] for key in self.llm_chain.input_keys if key in given}
 
+    @property
+    def _chain_type(self) -> str:
+        return "stuff_documents_chain"
+
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
         given = self._prompt_inputs(inputs, inputs[self.input_key])
         return {
-            self.output_key: (yield from answer_of(self.llm_chain, given, run, self.output_key))
+            self.output_key: (yield from prediction_of(self.llm_chain, given, run, self.output_key))
         }
 
 
@@ -102,6 +106,10 @@ class RefineDocumentsChain(BaseCombineDocumentsChain):
         )
 
     @property
+    def _chain_type(self) -> str:
+        return "refine_documents_chain"
+
+    @property
     def initial_llm_chain(self) -> LLMChain:
         return self.llm_chain
 
@@ -111,18 +119,65 @@ class RefineDocumentsChain(BaseCombineDocumentsChain):
         for index in range(max(len(documents), 1)):
             given = self._prompt_inputs(inputs, documents[index : index + 1]) | so_far
             streamed_as = self.output_key if index + 1 >= len(documents) else None
-            answer = yield from answer_of(chain, given, run, streamed_as)
+            answer = yield from prediction_of(chain, given, run, streamed_as)
             chain, so_far = self.refine_llm_chain, {self.initial_response_name: answer}
         return {self.output_key: answer}
+
+
+class ReduceDocumentsChain(Chain):
+    """Answers from any number of notes."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    combine_documents_chain: StuffDocumentsChain
+    collapse_documents_chain: StuffDocumentsChain | None = None
+    token_max: int = 3000
+    """Notes that would make a longer prompt than this are first merged, a promptful at a time."""
+
+    @property
+    def input_keys(self) -> list[str]:
+        return self.combine_documents_chain.input_keys
+
+    @property
+    def output_keys(self) -> list[str]:
+        return ["output_text"]
+
+    @property
+    def _chain_type(self) -> str:
+        return "reduce_documents_chain"
+
+    def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
+        return self._reduced(inputs, inputs["input_documents"], run, "output_text")
+
+    def _reduced(self, inputs: Values, notes: list[Document], run: Run, key: str) -> Steps[Values]:
+        last = self.combine_documents_chain
+        while len(groups := (yield call(self, "_promptfuls", inputs, notes))) > 1:
+            if len(groups) == len(notes):
+                raise InputError(f"No two notes fit in token_max={self.token_max}. Raise it.")
+            notes = []
+            for group in groups:
+                given = inputs | {"input_documents": group}
+                merged = yield from answer_of(self.collapse_documents_chain or last, given, run)
+                notes.append(Document(merged))
+        given = last._prompt_inputs(inputs, notes)
+        return {key: (yield from prediction_of(last.llm_chain, given, run, key))}
+
+    def _promptfuls(self, inputs: Values, notes: list[Document]) -> list[list[Document]]:
+        stuff, groups = self.combine_documents_chain, [notes[:1]]
+        for note in notes[1:]:
+            prompt = stuff.llm_chain.prompt.format(
+                **stuff._prompt_inputs(inputs, [*groups[-1], note])
+            )
+            if stuff.llm_chain._get_num_tokens(prompt) > self.token_max:
+                groups.append([])
+            groups[-1].append(note)
+        return groups
 
 
 class MapReduceDocumentsChain(BaseCombineDocumentsChain):
     """Takes notes on each document, and answers from the notes."""
 
-    combine_document_chain: StuffDocumentsChain
-    collapse_document_chain: StuffDocumentsChain
-    token_max: int = 3000
-    """Notes that would make a longer prompt than this are first merged, a promptful at a time."""
+    reduce_documents_chain: ReduceDocumentsChain
 
     @classmethod
     def from_llm(
@@ -135,6 +190,7 @@ class MapReduceDocumentsChain(BaseCombineDocumentsChain):
         collapse_llm: LanguageModelLike | None = None,
         combine_document_variable_name: str = "summaries",
         map_reduce_document_variable_name: str = "context",
+        token_max: int = 3000,
         **fields: Any,
     ) -> Self:
         shared = {"document_variable_name": combine_document_variable_name, **_watching(fields)}
@@ -145,39 +201,31 @@ class MapReduceDocumentsChain(BaseCombineDocumentsChain):
         return cls(
             llm_chain=_asking(llm, question_prompt, fields),
             document_variable_name=map_reduce_document_variable_name,
-            combine_document_chain=combine,
-            collapse_document_chain=collapse,
+            reduce_documents_chain=ReduceDocumentsChain(
+                combine_documents_chain=combine,
+                collapse_documents_chain=collapse,
+                token_max=token_max,
+                **_watching(fields),
+            ),
             **fields,
         )
 
-    def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
-        notes = [
-            *map(Document, (yield from self._ask_of_each(inputs, inputs[self.input_key], run)))
-        ]
-        while len(groups := (yield call(self, "_promptfuls", inputs, notes))) > 1:
-            if len(groups) == len(notes):
-                raise InputError(f"No two notes fit in token_max={self.token_max}. Raise it.")
-            notes = []
-            for group in groups:
-                given = inputs | {"input_documents": group}
-                merged = yield from answer_of(self.collapse_document_chain, given, run)
-                notes.append(Document(merged))
-        last = self.combine_document_chain
-        given = last._prompt_inputs(inputs, notes)
-        return {
-            self.output_key: (yield from answer_of(last.llm_chain, given, run, self.output_key))
-        }
+    @property
+    def combine_document_chain(self) -> StuffDocumentsChain:
+        return self.reduce_documents_chain.combine_documents_chain
 
-    def _promptfuls(self, inputs: Values, notes: list[Document]) -> list[list[Document]]:
-        stuff, groups = self.combine_document_chain, [notes[:1]]
-        for note in notes[1:]:
-            prompt = stuff.llm_chain.prompt.format(
-                **stuff._prompt_inputs(inputs, [*groups[-1], note])
-            )
-            if stuff.llm_chain._get_num_tokens(prompt) > self.token_max:
-                groups.append([])
-            groups[-1].append(note)
-        return groups
+    @property
+    def collapse_document_chain(self) -> StuffDocumentsChain:
+        return self.reduce_documents_chain.collapse_documents_chain or self.combine_document_chain
+
+    @property
+    def _chain_type(self) -> str:
+        return "map_reduce_documents_chain"
+
+    def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
+        texts = yield from self._ask_of_each(inputs, inputs[self.input_key], run)
+        notes, reduce = [*map(Document, texts)], self.reduce_documents_chain
+        return (yield from reduce._reduced(inputs, notes, run, self.output_key))
 
 
 class MapRerankDocumentsChain(BaseCombineDocumentsChain):
@@ -197,6 +245,10 @@ class MapRerankDocumentsChain(BaseCombineDocumentsChain):
             inputs, inputs[self.input_key] or [Document("")], run
         )
         return {self.output_key: max(map(self._scored, replies), key=lambda pair: pair[1])[0]}
+
+    @property
+    def _chain_type(self) -> str:
+        return "map_rerank_documents_chain"
 
     def _scored(self, reply: str) -> tuple[str, float]:
         if parser := self.llm_chain.prompt.output_parser:

@@ -10,11 +10,13 @@ with `isinstance`, so that holds in both directions:
   subclass of both. `type(ours)` doesn't change, and no classic code runs on our objects.
 """
 
+import copy
 import sys
 from abc import ABCMeta
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, Self
 
+from langchain_core.language_models import BaseLanguageModel
 from pydantic import BaseModel, v1
 from pydantic_core import PydanticUndefined
 
@@ -29,6 +31,7 @@ _CLASSIC_MODULES = {
     "chains.retrieval_qa.base": "RetrievalQA",
     "chains.combine_documents.base": "BaseCombineDocumentsChain",
     "chains.combine_documents.stuff": "StuffDocumentsChain",
+    "chains.combine_documents.reduce": "ReduceDocumentsChain",
     "chains.router.base": "RouterChain MultiRouteChain",
     "chains.router.llm_router": "LLMRouterChain",
     "chains.router.embedding_router": "EmbeddingRouterChain",
@@ -93,6 +96,34 @@ class _Legacy(BaseModel, metaclass=_LegacyType):
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         """pickle's own way refuses an object whose `__class__` isn't its type."""
         return _new, (type(self),), self.__getstate__()
+
+    def __getstate__(self) -> dict[Any, Any]:
+        state = super().__getstate__()
+        fields = {k: _Reconnected(v) if _is_connected(v) else v for k, v in vars(self).items()}
+        return {**state, "__dict__": fields}
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        memo = {} if memo is None else memo
+        for model in filter(_is_connected, vars(self).values()):
+            memo.setdefault(id(model), copy.copy(model))
+        return super().__deepcopy__(memo)
+
+
+def _is_connected(value: Any) -> bool:
+    """Whether it is a model with an HTTP client, which can't be pickled or deep-copied."""
+    return isinstance(value, BaseLanguageModel) and getattr(value, "client", None) is not None
+
+
+class _Reconnected:
+    """Pickles as a model's settings, from which a new client is made."""
+
+    def __init__(self, model: BaseModel) -> None:
+        self.model = model
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        kind, given = type(self.model), self.model.model_fields_set
+        settings = {k: v for k, v in self.model if k in given and not k.endswith("client")}
+        return partial(kind, **settings), ()
 
 
 if TYPE_CHECKING:  # mypy works out a model's arguments only under pydantic's own metaclass

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 from langchain_core.callbacks import AsyncCallbackManager, CallbackManager, Callbacks
+from langchain_core.globals import get_llm_cache
 from langchain_core.language_models import BaseLanguageModel, LanguageModelLike
 from langchain_core.messages import BaseMessage
 from langchain_core.output_parsers import BaseLLMOutputParser, StrOutputParser
@@ -58,8 +59,12 @@ class LLMChain(Chain):
     def _run_output_key(self) -> str:
         return self.output_key
 
+    @property
+    def _chain_type(self) -> str:
+        return "llm_chain"
+
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
-        if not (run.streaming and self._gives_plain_text()):
+        if not (run.streaming and self._gives_plain_text()) or _is_cached(self.llm):
             return (yield from self._answers([inputs], run))[0]
         (prompt,), options = yield from self._prompts([inputs], run)
         reply = yield from ask(self.llm, prompt, run, self.output_key, verbatim=True, **options)
@@ -212,6 +217,12 @@ class ConversationChain(LLMChain):
                 f"{remembered} by the memory and {self.input_key!r} by the caller."
             )
         return self
+
+
+def _is_cached(llm: Any) -> bool:
+    """A model's stream neither reads nor fills its cache."""
+    cache = getattr(llm, "cache", None)
+    return cache is not False and (cache is not None or get_llm_cache() is not None)
 
 
 def _generation(reply: Any) -> Generation:

@@ -2,18 +2,19 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Self
 
 from langchain_core.load import Serializable
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, get_buffer_string
-from langchain_core.runnables.config import run_in_executor
 from pydantic import BaseModel, ConfigDict, Field
 
+from routerchain.chains.async_history import drafted, off_the_loop
 from routerchain.chains.legacy import Legacy
 from routerchain.chains.locks import lock_for
 from routerchain.chains.session_memory import copies_of, keep_copies, split_by_session
 from routerchain.core.errors import InputError
+from routerchain.core.reasoning import split_reasoning
 
 
 class ChatMessageHistory(Legacy, BaseModel):
@@ -70,13 +71,13 @@ class BaseMemory(Legacy, Serializable, ABC):
     def clear(self) -> None: ...
 
     async def aload_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
-        return await run_in_executor(None, self.load_memory_variables, inputs)
+        return dict(await off_the_loop(self, self.load_memory_variables, inputs))
 
     async def asave_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
-        await run_in_executor(None, self.save_context, inputs, outputs)
+        await off_the_loop(self, self.save_context, inputs, outputs)
 
     async def aclear(self) -> None:
-        await run_in_executor(None, self.clear)
+        await off_the_loop(self, self.clear)
 
     def __getstate__(self) -> dict[Any, Any]:
         return {**super().__getstate__(), "sessions": copies_of(self)}
@@ -102,8 +103,16 @@ class BaseChatMemory(BaseMemory):
     output_key: str | None = None
     return_messages: bool = False
 
+    if not TYPE_CHECKING:  # mypy would allow any attribute
+
+        def __getattribute__(self, name):
+            value = super().__getattribute__(name)
+            return drafted(value) if name == "chat_memory" else value
+
     def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
         question, answer = self._get_input_output(inputs, outputs)
+        if isinstance(answer, str):
+            answer = split_reasoning(answer)[1]
         with lock_for(self):  # a question and its answer stay together
             self.chat_memory.add_messages([HumanMessage(question), AIMessage(answer)])
 
@@ -148,7 +157,20 @@ class ConversationBufferMemory(BaseChatMemory):
         return {self.memory_key: self._formatted(self._recalled())}
 
     def _recalled(self) -> list[BaseMessage]:
-        return _latest(self.buffer_as_messages, self.max_characters)
+        return latest(self.buffer_as_messages, self.max_characters)
+
+    def _whole_conversation(self) -> dict[str, Any]:
+        """For a result: the history's own list, if the prompt got a shortened copy of it."""
+        is_plain = (
+            type(self).load_memory_variables is ConversationBufferMemory.load_memory_variables
+        )
+        if not (is_plain and self.return_messages and self.max_characters):
+            return {}
+        if "messages" not in getattr(self.chat_memory, "__dict__", ()):  # it is in a database
+            return {}
+        messages = self.buffer_as_messages
+        is_cut = messages is self.chat_memory.messages and self._recalled() is not messages
+        return {self.memory_key: messages} if is_cut else {}
 
     def _formatted(self, messages: list[BaseMessage]) -> Any:
         if self.return_messages:
@@ -175,9 +197,10 @@ def _only(keys: list[str], kind: str) -> str:
     return keys[0]
 
 
-def _latest(messages: Sequence[BaseMessage], characters: int | None) -> list[BaseMessage]:
-    if characters is None:
-        return list(messages)
+def latest(messages: list[BaseMessage], characters: int | None) -> list[BaseMessage]:
+    """The same list if it all fits: programs rely on a result's messages to go on growing."""
+    if characters is None or sum(len(message.text) for message in messages) <= characters:
+        return messages
     kept = []
     for message in reversed(messages):
         if len(message.text) > characters:

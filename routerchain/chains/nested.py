@@ -50,11 +50,9 @@ def outputs_of(
 ) -> Steps[Values]:
     """Call `chain` for `run`. `streamed` maps its outputs to the keys that they stream under."""
     config = _child(run, tag)
-    outputs: Values
     if overrides(chain, "__call__"):
         options = {} if with_inputs else {"return_only_outputs": True}
-        outputs = yield from old_call(chain, "__call__", config, inputs, **options)
-        return outputs
+        return dict((yield from old_call(chain, "__call__", config, inputs, **options)))
     if is_ours(chain) and run.streaming and streamed:
 
         def show(chunk: Values) -> Values:
@@ -65,7 +63,7 @@ def outputs_of(
         )
         return dict(reduce(operator.add, chunks))
     step = call(chain, "invoke", inputs, config, return_only_outputs=not with_inputs)
-    outputs = yield from within(config, step)
+    outputs: Values = yield from within(config, step)
     return outputs
 
 

@@ -1,11 +1,12 @@
 """Gives a class body that was written for pydantic 1 the same meaning on pydantic 2."""
 
 import copy
+import inspect
 import re
 import warnings
 from collections.abc import Callable, Mapping
 from functools import partial
-from types import NoneType, UnionType
+from types import NoneType, SimpleNamespace, UnionType
 from typing import Annotated, Any, ClassVar, Optional, Union, get_args, get_origin
 
 import pydantic
@@ -157,7 +158,41 @@ def _upgraded(value: Any) -> Any:
 
 def _validator(*fields: str, **options: Any) -> Callable[..., Any]:
     with warnings.catch_warnings(action="ignore", category=pydantic.PydanticDeprecatedSince20):
-        return pydantic.validator(*fields, **options)
+        plain: Any = pydantic.validator(*fields, **options)
+
+    def decorate(function: Any) -> Any:
+        function = getattr(function, "__func__", function)
+        wants_more = {"field", "config"} & {*list(inspect.signature(function).parameters)[2:]}
+        if not wants_more or options.get("each_item") or options.get("always"):
+            return plain(function)
+        mode: Any = "before" if options.get("pre") else "after"
+        checked = options.get("check_fields")
+        validator: Any = pydantic.field_validator(*fields, mode=mode, check_fields=checked)
+        return validator(_told(function))
+
+    return decorate
+
+
+def _told(function: Callable[..., Any]) -> Callable[..., Any]:
+    """pydantic 1 gave a validator its `field` and `config`, if it asked for them."""
+    asked = inspect.signature(function).parameters
+
+    def validate(cls: Any, value: Any, info: Any) -> Any:
+        field = cls.model_fields[info.field_name]
+        offered = {
+            "values": info.data,
+            "config": SimpleNamespace(**cls.model_config),
+            "field": SimpleNamespace(
+                name=info.field_name,
+                alias=field.alias or info.field_name,
+                default=field.default,
+                required=field.is_required(),
+                type_=field.annotation,
+            ),
+        }
+        return function(cls, value, **{name: offered[name] for name in offered if name in asked})
+
+    return validate
 
 
 def _root_validator(function: Any = None, /, *, pre: bool = False, **_: Any) -> Any:

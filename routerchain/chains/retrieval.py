@@ -85,6 +85,10 @@ class RetrievalQA(Chain):
         needed = own_input_keys(self.combine_documents_chain)
         return [key for key in needed if key not in ("input_documents", "question")]
 
+    @property
+    def _chain_type(self) -> str:
+        return "retrieval_qa"
+
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
         question = inputs[self.input_key]
         if self._overrides("_get_docs", RetrievalQA) or self._overrides("_aget_docs", RetrievalQA):

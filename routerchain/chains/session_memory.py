@@ -3,7 +3,8 @@
 A memory can hide in a closure, a tool or a user's class, so looking for memories would miss some.
 Instead, a chain marks the time that it spends on a session, and during that time a memory's
 attributes are those of the session's copy. Our memories are built that way. langchain-classic's
-are made so by the first call that has a session, and behave as before outside such calls.
+are made so by the first call that has a session, and behave as before outside such calls. The mark
+follows work into threads.
 """
 
 import sys
@@ -20,6 +21,7 @@ from langchain_core.language_models import BaseLanguageModel
 from langchain_core.prompts import BasePromptTemplate
 from pydantic import BaseModel
 
+from routerchain.chains.threads import carry_into_threads
 from routerchain.core.errors import InputError
 from routerchain.core.steps import Call, Relay, Steps
 
@@ -45,6 +47,7 @@ _scope: ContextVar[_Scope | None] = ContextVar("routerchain_session", default=No
 _copies: dict[int, dict[str, Any]] = {}
 _owners: dict[int, str] = {}
 _lock = threading.RLock()
+_memories_exist = threading.Event()
 
 
 def in_session(session: str | None, steps: Steps[T]) -> Steps[T]:
@@ -57,7 +60,7 @@ def in_session(session: str | None, steps: Steps[T]) -> Steps[T]:
     # The mark is lifted between steps: a stream's reader may be serving other sessions too.
     resume: Callable[[], Any] = partial(steps.send, None)
     while True:
-        _split_classic_memories()
+        _watch_memories()
         try:
             step = _inside(scope, resume)
         except StopIteration as end:
@@ -87,6 +90,7 @@ def split_by_session(cls: Any) -> None:
 
     def __new__(kind: type, /, *args: Any, **kwargs: Any) -> Any:
         memory: Any = object.__new__(kind)
+        _memories_exist.set()
         if scope := _scope.get():
             _claim(memory, scope.session)
         return memory
@@ -123,12 +127,14 @@ def keep_copies(memory: object, copies: dict[str, Any]) -> None:
             _claim(own, session)
 
 
-def _split_classic_memories() -> None:
+def _watch_memories() -> None:
+    """What a program needs only once it has both sessions and memories."""
     classic = getattr(sys.modules.get("langchain_classic.base_memory"), "BaseMemory", None)
-    if classic and not hasattr(classic, "__split_by_session__"):
-        with _lock:
-            if not hasattr(classic, "__split_by_session__"):
-                split_by_session(classic)
+    with _lock:
+        if classic and not hasattr(classic, "__split_by_session__"):
+            split_by_session(classic)
+        if classic or _memories_exist.is_set():
+            carry_into_threads(_scope)
 
 
 def _choose(memory: Any, session: str) -> Any:

@@ -37,7 +37,7 @@ NAMES = "__destination_names"
 
 def as_text(question: Any) -> Any:
     """An object with its own `__str__` stands for that text, as it does in a template."""
-    has_text = type(question).__str__ is not object.__str__
+    has_text = any("__str__" in vars(cls) for cls in type(question).__mro__[:-1])
     return (
         str(question)
         if has_text and not isinstance(question, str | bytes | bytearray)

@@ -190,7 +190,7 @@ class MultiRouteChain(Chain):
         if getattr(self.memory, "input_key", "") is None:
             inputs = {self._question_key: as_text(inputs[self._question_key])}
         if getattr(self.memory, "output_key", "") is None:
-            answers = self.output_keys or [answer_in(outputs, inputs)]
+            answers = self.output_keys or [answer_in(outputs, inputs) or ""]
             outputs = {key: outputs[key] for key in answers if key} or outputs
         return inputs, outputs
 

@@ -2,7 +2,8 @@ import copy
 import pickle
 
 import pytest
-from langchain_core.messages import SystemMessage
+from langchain_core.language_models import FakeListLLM, FakeMessagesListChatModel
+from langchain_core.messages import AIMessage, SystemMessage
 from langchain_core.prompts import ChatPromptTemplate, PromptTemplate
 
 from routerchain import (
@@ -39,6 +40,14 @@ class Database:
         self.add_messages, self.clear = self.rows.extend, self.rows.clear
 
     messages = property(lambda self: [type(row)(row.content) for row in self.rows])
+
+
+class Scripted(FakeMessagesListChatModel):
+    asked: str = ""
+
+    def _generate(self, messages, *args, **kwargs):
+        self.asked = messages[-1].text
+        return super()._generate(messages, *args, **kwargs)
 
 
 def say(memory, *questions):
@@ -119,6 +128,16 @@ def test_a_subclass_that_clears_a_store_is_not_asked_to():
     assert rows == ["kept"]
 
 
+def test_no_session_is_forgotten():
+    memory = ConversationBufferMemory()
+    chain = TransformChain(
+        input_variables=["x"], output_variables=["y"], transform=lambda v: {"y": ""}, memory=memory
+    )
+    for number in range(10_001):
+        chain.invoke(f"<{number}>", session(str(number)))
+    assert "<0>" in chain.invoke("hi", session("0"))["history"]
+
+
 def test_copies_and_pickles_keep_their_sessions():
     chain = ConversationChain(llm=Echo())
     chain.invoke("4471", session("a"))
@@ -195,3 +214,34 @@ def test_copies_and_pickles_are_independent(kind):
     assert copies == [memory, memory]
     memory.clear()
     assert [say(memory), *map(say, copies)] == ["", before, before]
+
+
+@pytest.mark.parametrize("kind", MEMORIES)
+def test_reasoning_is_not_remembered(call, kind):
+    llm = FakeListLLM(responses=["<think>secret</think>Yes."], custom_get_token_ids=str.split)
+    limit = 2 if kind is ConversationSummaryBufferMemory else 100
+    chain = ConversationChain(llm=llm, memory=kind(llm=llm, max_token_limit=limit))
+    call(chain, "Well?")
+    assert "Yes." in say(chain.memory) and "secret" not in say(chain.memory) + str(
+        chain.memory.chat_memory
+    )
+
+
+@pytest.mark.parametrize("kind", MEMORIES[3:])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        AIMessage("BAD", response_metadata={"finish_reason": "length"}),
+        AIMessage("BAD", response_metadata={"finish_reason": "content_filter"}),
+        AIMessage("", additional_kwargs={"refusal": "BAD"}),
+        AIMessage("<think>BAD"),
+    ],
+)
+def test_an_unfinished_summary_replaces_nothing_and_is_tried_again(kind, bad):
+    replies = [AIMessage("Good"), bad, AIMessage("Better")]
+    llm = Scripted(responses=replies, custom_get_token_ids=str.split)
+    memory = kind(llm=llm, max_token_limit=1)
+    history = say(memory, "4471", "5582")
+    assert "Good" in history and "5582" in history and "BAD" not in history
+    assert say(memory, "6693").endswith("Better")
+    assert "5582" in llm.asked

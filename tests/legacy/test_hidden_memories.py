@@ -1,5 +1,8 @@
 """However a memory is hidden, it never carries one session's words to another."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from langchain_classic import agents, chains, memory
 from langchain_core.language_models import FakeListLLM
@@ -44,7 +47,25 @@ def by_hand(chain):
     return RunnablePassthrough.assign(text=answer) | note
 
 
+def in_a_thread(chain):
+    def destination(inputs):
+        answers = []
+        thread = threading.Thread(target=lambda: answers.append(chain.run(inputs["input"])))
+        thread.start()
+        thread.join()
+        return answers[0]
+
+    return destination
+
+
+def in_a_pool(chain):
+    pool = ThreadPoolExecutor(1)
+    return lambda inputs: pool.submit(chain.run, inputs["input"]).result()
+
+
 HIDINGS = {
+    "thread": in_a_thread,
+    "pool": in_a_pool,
     "closure": lambda chain: lambda inputs: chain.invoke(inputs["input"], {"configurable": {}}),
     "retry": lambda chain: chain.with_retry(),
     "config": lambda chain: chain.with_config(tags=["x"]),

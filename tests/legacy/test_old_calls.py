@@ -1,16 +1,29 @@
 """What programs did with LangChain's chains, beside calling them."""
 
+import asyncio
 import copy
+import json
 import pickle
 
 import pytest
+from langchain_classic.chains import loading
+from langchain_core.caches import InMemoryCache
+from langchain_core.chat_history import BaseChatMessageHistory
+from langchain_core.documents import Document
+from langchain_core.prompts import PromptTemplate
+from langchain_core.runnables import RunnableLambda
+from pydantic import v1
 
 from routerchain import (
+    Chain,
     ConversationBufferMemory,
+    ConversationChain,
+    ConversationSummaryBufferMemory,
     InputError,
     LLMChain,
     LLMRouterChain,
     MultiPromptChain,
+    RetrievalQA,
     SequentialChain,
     SimpleSequentialChain,
 )
@@ -74,3 +87,99 @@ def test_overrides_apply_inside_a_router(call):
     for kind, text in (LLMRouterChain, "[|predicted]"), (Always, "[|called]"):
         chain.router_chain = kind(llm_chain=fixed)
         assert call(chain, "Hello")["text"] == text
+
+
+def test_a_chain_with_a_real_client_pickles_and_copies(chat):
+    chain = ConversationChain(llm=chat, memory=ConversationSummaryBufferMemory(llm=chat))
+    routed = MultiPromptChain.from_prompts(chat, INFOS)
+    for twin in copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing)):
+        assert twin(routed).run("@a Hi.") == routed.run("@a Hi.")
+        assert twin(chain).memory.llm.invoke("Hi").text == "echo: Hi"
+
+
+@pytest.mark.parametrize("limit", [64_000, 3])
+def test_a_results_messages_include_the_turn_just_made(call, limit):
+    memory = ConversationBufferMemory(return_messages=True, max_characters=limit)
+    chain = ConversationChain(llm=Echo(), memory=memory)
+    call(chain, "first")
+    result = call(chain, "second")
+    assert [m.content for m in result["history"][::2]] == ["first", "second"]
+    assert result["history"][-1].content == result["response"]
+
+
+class AsyncOnly(BaseChatMessageHistory):
+    def __init__(self):
+        self.rows = []
+
+    def clear(self):
+        raise NotImplementedError
+
+    async def aget_messages(self):
+        return list(self.rows)
+
+    async def aadd_messages(self, messages):
+        self.rows += messages
+
+    async def aclear(self):
+        self.rows = []
+
+
+@pytest.mark.parametrize("kind", [ConversationBufferMemory, ConversationSummaryBufferMemory])
+def test_a_history_may_be_async_only(kind):
+    history = AsyncOnly()
+    memory = kind(llm=Echo(), max_token_limit=5, chat_memory=history)
+    chain = ConversationChain(llm=Echo(), memory=memory)
+    asyncio.run(chain.arun("4471"))
+    assert "4471" in asyncio.run(chain.arun("Again")) and len(history.rows) == 4
+    asyncio.run(memory.aclear())
+    assert history.rows == []
+
+
+def test_a_cached_model_is_asked_once(call, chat, provider):
+    chain = LLMChain.from_string(chat.model_copy(update={"cache": InMemoryCache()}), "{x}")
+    assert [call(chain, "Hi")["text"] for _ in range(2)] == ["echo: Hi"] * 2
+    assert len(provider.requests) == 1
+
+
+@pytest.mark.usefixtures("classic_is_deprecated")
+@pytest.mark.parametrize("suffix", ["json", "yaml"])
+@pytest.mark.parametrize("kind", ["stuff", "refine", "map_reduce"])
+def test_a_saved_chain_loads_in_langchain_classic(tmp_path, monkeypatch, suffix, kind):
+    # Its own loader of models needs langchain-community.
+    monkeypatch.setattr(loading, "load_llm_from_config", lambda config, **_: Echo())
+    shelf = RunnableLambda(lambda question: [Document("Noon"), Document("Six")])
+    qa = RetrievalQA.from_chain_type(Echo(), kind, retriever=shelf)
+    qa.combine_documents_chain.save(path := tmp_path / "new" / f"chain.{suffix}")
+    loaded = loading.load_chain(path)
+    assert loaded.run(input_documents=shelf.invoke(""), question="When?") == qa.run("When?")
+
+
+def test_what_cant_be_saved_leaves_the_file_alone(tmp_path):
+    LLMChain.from_string(Echo(), "{x}").save(path := tmp_path / "chain.json")
+    with pytest.raises(InputError, match="memory"):
+        ConversationChain(llm=Echo()).save(path)
+    with pytest.raises(NotImplementedError, match="saving"):
+        MultiPromptChain.from_prompts(Echo(), INFOS).save(path)
+    assert json.loads(path.read_text())["prompt"]["template"] == "{x}"
+
+
+def test_map_reduce_is_set_through_its_reduce_chain():
+    shelf = RunnableLambda(lambda question: [Document("Noon")])
+    qa = RetrievalQA.from_chain_type(Echo(), "map_reduce", retriever=shelf)
+    last = qa.combine_documents_chain.reduce_documents_chain.combine_documents_chain
+    last.llm_chain.prompt = PromptTemplate.from_template("Mine {summaries}")
+    assert qa.run("When?").startswith("[Mine ")
+
+
+def test_a_validator_is_told_its_field():
+    class Named(Chain):
+        input_keys, output_keys = [], []
+        first: str
+        last: str
+
+        @v1.validator("first", "last")
+        def label(cls, value, values, field):
+            return f"{field.name}={value}/{len(set(values) & {'first'})}"
+
+    named = Named(first="a", last="b")
+    assert (named.first, named.last) == ("first=a/0", "last=b/1")

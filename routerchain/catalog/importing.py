@@ -1,7 +1,7 @@
 """Makes a catalog out of prompts and examples that are kept in other formats."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from routerchain.catalog.importers.draft import SINGLE_VALUES, Draft, has_value
 from routerchain.catalog.importers.sources import import_source
 from routerchain.catalog.names import name_key
 from routerchain.catalog.problems import CatalogError
+from routerchain.catalog.template import Part, replace_variables, variables_of
 from routerchain.catalog.writing import CatalogEdit, edit_catalog, write_catalog
 from routerchain.core.errors import InputError, excerpt
 
@@ -90,12 +91,28 @@ def _finished(experts: Iterable[Expert], draft: Draft) -> list[Expert]:
     return experts
 
 
+def _with_own_values(expert: Expert, draft: Draft, catalog: Catalog) -> Expert:
+    """The catalog's settings stay, so a value that it lacks or gives otherwise is written in."""
+    used = variables_of(f"{expert.prompt}\n{expert.response or ''}")
+    values = {
+        name: Part(value)
+        for name, value in draft.settings.variables.items()
+        if name in used and catalog.variables.get(name) != value
+    }
+    if not values:
+        return expert
+    draft.note(expert.path, f"{excerpt(expert.name)} has these written in: {', '.join(values)}.")
+    response = expert.response and replace_variables(expert.response, values)
+    return replace(expert, prompt=replace_variables(expert.prompt, values), response=response)
+
+
 def _add_to(edit: CatalogEdit, draft: Draft) -> None:
     catalog = edit.catalog
     present = {name_key(expert.name): expert for expert in catalog.with_default()}
     if catalog.default.path is None and catalog.path and catalog.path.is_dir():
         del present[DEFAULT]  # the built-in one, so an imported default gets a file of its own
     new = _finished((each for key, each in draft.experts.items() if key not in present), draft)
+    new = [_with_own_values(expert, draft, catalog) for expert in new]
     _, problems = Catalog.from_contents(Contents([*present.values(), *new], catalog.settings), None)
     if problems:
         raise CatalogError(problems)

@@ -38,7 +38,7 @@ def test_conflict_markers_stop_a_catalog_from_loading(problems, name, markers):
 
 
 def test_text_like_a_conflict_marker_stays_text(folder):
-    text = "Title\n=======\n <<<<<<< HEAD\n<<<<<<< SEARCH\n=======\n>>>>>>> REPLACE\n>>>>>>>>>> x"
+    text = "Title\n=======\n <<<<<<< HEAD\n<<<<<<< SEARCH\n=======\n>>>>>>> REPLACE\n>>>>>>> I do"
     assert Catalog.load(folder({"a.md": f"---\ndescription: a\n---\n{text}"}))["a"].prompt == text
 
 
@@ -114,3 +114,14 @@ def test_an_import_names_the_files_and_columns_that_it_leaves(folder, tmp_path):
     book.save(tmp_path / "wide.xlsx")
     notes = import_catalog([folder(FILES | {"more.csv": ""}), tmp_path / "wide.xlsx"]).notes
     assert "more.csv" in notes[0] and "after the first 64" in notes[1]
+
+
+def test_an_added_expert_keeps_the_values_that_it_came_with(folder):
+    ours = folder(FILES | {"catalog.yaml": "variables: {shop: Ours}"})
+    theirs = {
+        "b.md": "---\ndescription: b\n---\n{shop}, {days} days.",
+        "catalog.yaml": "variables: {shop: Theirs, days: 30}",
+    }
+    catalog = import_catalog(folder(theirs, "theirs"), ours, add=True).catalog
+    assert catalog["b"].messages("Q")[0] == ("system", "Theirs, 30 days.")
+    assert catalog.variables == {"shop": "Ours"}

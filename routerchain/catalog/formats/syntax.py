@@ -15,8 +15,11 @@ from routerchain.limits import FILE_VALUES
 
 _OPENING = re.compile(r"\s*+---[ \t]*+(?:\n|\Z)")
 _CLOSING = re.compile(r"^---[ \t]*+(?:\n|\Z)", re.MULTILINE)
-# One marker is enough, since a merge may be half tidied. Coding prompts teach SEARCH and REPLACE.
-_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7}) (?!(?:SEARCH|REPLACE)\b)\S", re.MULTILINE)
+# One marker is enough, since a merge may be half tidied. Two things only look like one: the SEARCH
+# and REPLACE that coding prompts teach, and a sentence that an email quotes seven deep.
+_CONFLICT_MARKER = re.compile(
+    r"^<{7} (?!SEARCH\b)\S|^>{7} (?!REPLACE\b)(?:\S++(?: \(.*)?|Stashed changes)$", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, slots=True)

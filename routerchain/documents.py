@@ -30,7 +30,7 @@ _SPLITTER = RecursiveCharacterTextSplitter(
 _BATCH = 64
 _ENCODED_CHARACTERS = 2_000
 _CANDIDATES = 50
-_LEAST_TRUST = 0.2  # in the meaning of a question whose language the encoder can't read
+_LEAST_TRUST = 0.2  # in the embedding of a question whose language the encoder doesn't cover
 
 
 class Passage(NamedTuple):
@@ -40,9 +40,9 @@ class Passage(NamedTuple):
 
 
 class DocumentIndex:
-    """An expert's `documents`, searched by meaning and by wording at once.
+    """An expert's `documents`, searched with a hybrid of dense and lexical retrieval.
 
-    Wording finds what embeddings blur: part numbers, names, and languages the encoder lacks.
+    BM25 finds what embeddings blur: part numbers, names, and languages the encoder lacks.
     """
 
     def __init__(self, expert: Expert, embeddings: Any = None, *, root: Path | None = None) -> None:
@@ -56,19 +56,19 @@ class DocumentIndex:
             self._encoder = load_encoder(embeddings)
             batches = in_batches(texts, _BATCH, "Reading the documents")
             self._vectors = np.vstack([self._encoder.encode_cached(batch) for batch in batches])
-            self._wording = _Wording(texts)
+            self._bm25 = _BM25(texts)
 
     def search(self, question: str, k: int = 4) -> list[Passage]:
         """The `k` passages that fit the question best, best first."""
         if not self._passages or not question.strip():
             return []
         count = min(max(k, _CANDIDATES), len(self._passages))
-        ends = clip(question, _ENCODED_CHARACTERS)  # its wording is searched for in full
+        ends = clip(question, _ENCODED_CHARACTERS)  # BM25 gets all of it
         similarities = dots(self._vectors, self._encoder.encode([ends])[0])
-        by_meaning = np.argsort(-similarities, kind="stable")[:count].tolist()
+        dense = np.argsort(-similarities, kind="stable")[:count].tolist()
         merged: defaultdict[int, float] = defaultdict(float)
-        trust = max(self._encoder.readability(ends), _LEAST_TRUST)
-        rankings = [(by_meaning, trust), (self._wording.best(question, count), 1.0)]
+        trust = max(self._encoder.coverage(ends), _LEAST_TRUST)
+        rankings = [(dense, trust), (self._bm25.best(question, count), 1.0)]
         for ranking, weight in rankings:
             for place, row in enumerate(ranking, 1):
                 merged[row] += weight / place  # reciprocal rank fusion
@@ -88,7 +88,7 @@ def context_of(passages: Iterable[Passage]) -> str:
     return "\n\n".join(f"[{passage.source}]\n{passage.text}" for passage in passages)
 
 
-class _Wording:
+class _BM25:
     """Ranks texts by the terms that they share with a question: BM25, with k1 1.2 and b 0.75."""
 
     def __init__(self, texts: Sequence[str]) -> None:

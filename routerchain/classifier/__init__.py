@@ -3,16 +3,16 @@
 The path of a question, with the module for each step:
 
 1. `passages`     A long question is cut into passages; most are one.
-2. `encoder`      Its meaning becomes a vector, by the `local` model or a LangChain `adapter`,
-   `spelling`     and its words and word pieces become TF-IDF weights.
-3. `space`        The two are blended into a point, and compared with the catalog's points.
-4. `ridge`        Weighted sums of those similarities give each expert a score.
+2. `encoder`      It gets a dense embedding, from the `local` model or a LangChain `adapter`,
+   `lexical`      and a sparse one: TF-IDF weights on its words and word pieces.
+3. `features`     The two are joined into a point, and compared with the catalog's points.
+4. `scoring`      Kernel `ridge` regression turns those similarities into a score for each expert.
 5. `calibration`  Scores become probabilities, with some left over for "no expert fits".
 6. `classifier`   The likeliest expert gets the question if it reaches the threshold.
 
-A large catalog first tries steps 3 to 5 on a skim of the text, which settles the easy questions
-without running the encoder. `fitting` makes the `model` from the `examples`; `cache` keeps it.
-`download` and `network` prepare the local model, once.
+A large catalog first tries steps 3 to 5 on a static embedding, and exits early if the question is
+easy. `fitting` makes the `model` from the `examples`, and `cache` keeps it. `download` and
+`network` prepare the local model, once.
 """
 
 from routerchain.classifier.arrays import Floats

@@ -40,12 +40,12 @@ class EmbeddingsEncoder(Encoder):
     def is_symmetric(self) -> bool:
         return self._symmetric
 
-    def question_views(self, texts: Sequence[str]) -> Floats:
+    def query_embeddings(self, texts: Sequence[str]) -> Floats:
         if len(texts) > 2 and self.is_symmetric():  # only documents can be sent in batches
-            return self.document_views(texts)
+            return self.document_embeddings(texts)
         return np.array([[self._query(text)] for text in texts])
 
-    def document_views(self, texts: Sequence[str]) -> Floats:
+    def document_embeddings(self, texts: Sequence[str]) -> Floats:
         requests: list[list[str]] = [[]]
         size = 0
         for text in texts:
@@ -67,7 +67,7 @@ class EmbeddingsEncoder(Encoder):
 
     @cached_property
     def _symmetric(self) -> bool:
-        return _alike(self._probe, self.cached_views([PROBE])[0, 0])
+        return _alike(self._probe, self.cached_embeddings([PROBE])[0, 0])
 
 
 def _settings(embeddings: Embeddings) -> list[str]:

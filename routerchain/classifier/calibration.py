@@ -5,14 +5,14 @@ score stands above those of unrelated questions. If one does, which? That is a s
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from routerchain.classifier.arrays import Floats
 
 LEAST_TEMPERATURE = 0.013
-TEMPERATURE_PER_MARGIN = 0.17
+TEMPERATURE_PER_SCALE = 0.17
 STEEPNESS = 2.4
 SPREADS_ABOVE_NOISE = 1.3
 SHARE_OF_GAP = 0.25
@@ -20,10 +20,11 @@ LEAST_SPREAD = 0.017
 LEAST_CHANCE = 0.02
 
 
-class Level(NamedTuple):
+@dataclass(frozen=True)
+class Level:
     noise: float
     """The typical best score of a question that fits no label."""
-    margin: float
+    scale: float
     """How far above `noise` a score gives even odds that a label fits."""
 
     @classmethod
@@ -37,19 +38,17 @@ class Level(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
-    """Spelling alone gives lower scores than meaning, so each kind of text has its own level."""
+    """Text that the encoder doesn't cover has only lexical features, and scores lower."""
 
-    readable: Level
-    unreadable: Level
+    covered: Level
+    uncovered: Level
 
-    def probabilities(self, scores: Floats, readability: float) -> Floats:
+    def probabilities(self, scores: Floats, coverage: float) -> Floats:
         """Each label's probability. What is left of 1 is the chance that none fits."""
-        noise, margin = (
-            readability * one + (1 - readability) * other
-            for one, other in zip(self.readable, self.unreadable, strict=True)
-        )
+        noise = coverage * self.covered.noise + (1 - coverage) * self.uncovered.noise
+        scale = coverage * self.covered.scale + (1 - coverage) * self.uncovered.scale
         best = float(scores.max())
-        odds = (max(best - noise, 0.0) / margin) ** STEEPNESS + LEAST_CHANCE
-        shares = np.exp((scores - best) / (LEAST_TEMPERATURE + TEMPERATURE_PER_MARGIN * margin))
+        odds = (max(best - noise, 0.0) / scale) ** STEEPNESS + LEAST_CHANCE
+        shares = np.exp((scores - best) / (LEAST_TEMPERATURE + TEMPERATURE_PER_SCALE * scale))
         chances: Floats = shares * (odds / (1 + odds) / float(shares.sum()))
         return chances

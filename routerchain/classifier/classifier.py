@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, reduce
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -14,17 +16,17 @@ from routerchain.classifier.adapter import Embeddings
 from routerchain.classifier.arrays import Floats
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, plain
+from routerchain.classifier.features import Features, PointIndex, extract_features, static_features
 from routerchain.classifier.fitting import Fitting
+from routerchain.classifier.lexical import count_terms
 from routerchain.classifier.loading import load_encoder
-from routerchain.classifier.model import Model, lead
+from routerchain.classifier.model import Model, margin
 from routerchain.classifier.passages import (
     ENCODED_PASSAGES,
     PassageSelector,
     combine,
     split_passages,
 )
-from routerchain.classifier.space import PointIndex, Reading, read, skim
-from routerchain.classifier.spelling import count_terms
 from routerchain.core.decision import Decision, Neighbour
 from routerchain.core.errors import InputError
 from routerchain.core.workers import stop_if_caller_left
@@ -40,7 +42,20 @@ _BATCH = 256
 
 
 class Classifier:
-    """Routes questions to a catalog's experts. Safe to share between threads and across a fork."""
+    """Routes questions to a catalog's experts, with no LLM and without importing LangChain.
+
+    Make one with `from_catalog`. It can be shared between threads, used after a fork, and copied.
+    It can be pickled too, provided that any `embeddings` you gave it can.
+
+    Example:
+        ```python
+        from routerchain import Catalog
+        from routerchain.classifier import Classifier
+
+        classifier = Classifier.from_catalog(Catalog.load("experts"))
+        assert classifier.decide("Write a poem about spring").destination == "poet"
+        ```
+    """
 
     def __init__(
         self, examples: Examples, encoder: Encoder, model: Model, threshold: float
@@ -55,7 +70,7 @@ class Classifier:
         # The less a catalog shows by example, the less its confidence is to be relied on.
         counts = Counter(row.label for row in examples.rows if row.kind == "example")
         shown = np.mean([min(counts[i] / ENOUGH_EXAMPLES, 1) for i in range(len(self._names))])
-        self._sure = max(float(shown * SURE + (1 - shown) * SURE_WITHOUT_EXAMPLES), threshold)
+        self._least_sure = float(shown * SURE + (1 - shown) * SURE_WITHOUT_EXAMPLES)
 
     @classmethod
     def from_catalog(
@@ -66,16 +81,27 @@ class Classifier:
         threshold: float | None = None,
         progress: bool | None = None,
     ) -> Self:
-        """Fit to the catalog, or load the fit from the cache if no text of it has changed.
+        """Fit a classifier to a catalog, or load the fit from the cache if no text has changed.
 
-        A question goes to an expert whose probability reaches `threshold`: by default the
-        catalog's, else 0.5. `progress` shows a bar on stderr: by default, on a terminal and for
-        long waits.
+        Args:
+            catalog: The experts, whose examples and descriptions are learned from.
+            embeddings: Any LangChain `Embeddings`. The default is the local model.
+            threshold: The probability that an expert must reach to get a question. The default is
+                the catalog's, or else 0.5.
+            progress: Whether to show a bar on stderr. By default, a terminal gets one for a long
+                wait.
+
+        Example:
+            ```python
+            from routerchain import Catalog
+            from routerchain.classifier import Classifier
+
+            classifier = Classifier.from_catalog(Catalog.load("experts"), threshold=0.7)
+            ```
         """
         if threshold is None:
             threshold = DEFAULT_THRESHOLD if catalog.threshold is None else catalog.threshold
-        if not (isinstance(threshold, int | float) and 0 <= threshold <= 1):
-            raise InputError(f"threshold is a probability, from 0 to 1, not {threshold!r}.")
+        threshold = _checked_threshold(threshold)  # before the wait for a fit
         if not catalog:
             raise InputError("The catalog has no experts to route to. Add at least one.")
         examples, encoder = Examples.of(catalog), load_encoder(embeddings)
@@ -86,11 +112,83 @@ class Classifier:
         cache.save_arrays("fits", key, model.to_arrays())
         return cls(examples, encoder, model, threshold)
 
+    @property
+    def threshold(self) -> float:
+        """The probability, from 0 to 1, that an expert must reach to get a question.
+
+        It can be set. No decision is `sure` with a confidence below it.
+
+        Example:
+            ```python
+            from routerchain import Catalog
+            from routerchain.classifier import Classifier
+
+            classifier = Classifier.from_catalog(Catalog.load("experts"))
+            classifier.threshold = 0.9
+            ```
+        """
+        return self._threshold
+
+    @threshold.setter
+    def threshold(self, threshold: float) -> None:
+        self._threshold = _checked_threshold(threshold)
+
+    def with_threshold(self, threshold: float) -> Self:
+        """Make a copy with another threshold. It shares the fitted model, so it costs nothing.
+
+        Args:
+            threshold: The copy's threshold, from 0 to 1.
+
+        Example:
+            ```python
+            from routerchain import Catalog
+            from routerchain.classifier import Classifier
+
+            classifier = Classifier.from_catalog(Catalog.load("experts"))
+            careful = classifier.with_threshold(0.9)
+            assert (classifier.threshold, careful.threshold) == (0.5, 0.9)
+            ```
+        """
+        other = copy(self)
+        other.threshold = threshold
+        return other
+
     def decide(self, text: str, *, explain: bool = False) -> Decision:
+        """Decide which expert gets a question. The destination is None if none is likely enough.
+
+        Args:
+            text: The question.
+            explain: Whether to put the most similar examples in the decision's `nearest`.
+
+        Example:
+            ```python
+            from routerchain import Catalog
+            from routerchain.classifier import Classifier
+
+            classifier = Classifier.from_catalog(Catalog.load("experts"))
+            decision = classifier.decide("Can my landlord evict me without notice?")
+            print(decision.destination, decision.confidence, decision.ranking)
+            ```
+        """
         return self.decide_many([text], explain=explain)[0]
 
     def decide_many(self, texts: Sequence[str], *, explain: bool = False) -> list[Decision]:
-        """The decisions that `decide` would make, made sooner."""
+        """Make the decisions that `decide` would make, in order, but sooner.
+
+        Args:
+            texts: The questions.
+            explain: Whether to put the most similar examples in each decision's `nearest`.
+
+        Example:
+            ```python
+            from routerchain import Catalog
+            from routerchain.classifier import Classifier
+
+            classifier = Classifier.from_catalog(Catalog.load("experts"))
+            poem, food = classifier.decide_many(["Write me a poem", "How do I cook risotto?"])
+            assert (poem.destination, food.destination) == ("poet", None)
+            ```
+        """
         if isinstance(texts, str):
             raise InputError("decide_many takes a list of questions. For one, use decide.")
         texts = [checked_question(text) for text in texts]
@@ -101,10 +199,25 @@ class Classifier:
         ]
 
     def nearest(self, text: str, k: int = 3) -> tuple[Neighbour, ...]:
-        """The `k` examples and descriptions most like the text, or like any passage of it."""
+        """Find the examples and descriptions that are most like a text, or any passage of it.
+
+        Args:
+            text: The question.
+            k: How many to return. The most similar comes first.
+
+        Example:
+            ```python
+            from routerchain import Catalog
+            from routerchain.classifier import Classifier
+
+            classifier = Classifier.from_catalog(Catalog.load("experts"))
+            for text, expert, similarity in classifier.nearest("A haiku about rain"):
+                print(text, expert, similarity)
+            ```
+        """
         if not checked_question(text).strip():
             return ()
-        points = map(self._model.full.space.place, self._read(self._passages(text)))
+        points = map(self._model.full.space.place, self._features(self._passages(text)))
         similarities = reduce(np.maximum, map(self._all_texts.similarities, points))
         rows, destinations = self._examples.rows, self._examples.destinations
         return tuple(
@@ -113,7 +226,22 @@ class Classifier:
         )
 
     def leave_one_out(self) -> list[tuple[str, str | None, Decision]]:
-        """Each example, its own destination, and the decision made as if the catalog lacked it."""
+        """Decide each of the catalog's examples as if the catalog lacked it.
+
+        Returns:
+            For each example, its text, the expert that it belongs to, and the decision.
+
+        Example:
+            ```python
+            from routerchain import Catalog
+            from routerchain.classifier import Classifier
+
+            classifier = Classifier.from_catalog(Catalog.load("experts"))
+            for text, expert, decision in classifier.leave_one_out():
+                if decision.destination != expert:
+                    print(text, "would go to", decision.destination)
+            ```
+        """
         held_out = Fitting(self._examples, self._encoder, None).held_out(self._model.full.space)
         rows = [row for row in self._examples.rows if row.kind == "example"]
         return [
@@ -142,27 +270,32 @@ class Classifier:
         return passages if len(passages) <= ENCODED_PASSAGES else self._selector.select(passages)
 
     def _probabilities(self, texts: Sequence[str]) -> dict[str, Floats]:
-        """Each label's probability: from the shortcut where it is sure, else from the encoder."""
+        """Each label's probability: from the early exit where it is sure, else from the encoder."""
         chances = {}
-        if shortcut := self._model.shortcut:
+        for early_exit in self._model.early_exits:
             for text in texts:
-                quick = shortcut.tier.probabilities(skim(text, self._encoder, self._vocabulary))
-                if lead(quick) > shortcut.bar and quick[: len(self._names)].max() >= self.threshold:
+                quick = early_exit.tier.probabilities(
+                    static_features(text, self._encoder, self._vocabulary)
+                )
+                if (
+                    margin(quick) > early_exit.least_margin
+                    and quick[: len(self._names)].max() >= self.threshold
+                ):
                     chances[text] = quick
         unsettled = [text for text in dict.fromkeys(texts) if text not in chances]
-        for text, reading in zip(unsettled, self._read(unsettled), strict=True):
-            chances[text] = self._model.full.probabilities(reading)
+        for text, features in zip(unsettled, self._features(unsettled), strict=True):
+            chances[text] = self._model.full.probabilities(features)
         return chances
 
-    def _read(self, texts: Sequence[str]) -> Iterator[Reading]:
+    def _features(self, texts: Sequence[str]) -> Iterator[Features]:
         if not texts:
             return
         # Questions are compared with examples, which are questions too, so both must be embedded
         # the same way. A model made for search would set them apart, and spoil the calibration.
         encoder = self._encoder
-        embed = encoder.question_views if encoder.is_symmetric() else encoder.document_views
-        for text, views in zip(texts, embed(texts), strict=True):
-            yield read(text, views, encoder, self._vocabulary)
+        embed = encoder.query_embeddings if encoder.is_symmetric() else encoder.document_embeddings
+        for text, poolings in zip(texts, embed(texts), strict=True):
+            yield extract_features(text, poolings, encoder, self._vocabulary)
 
     def _decision(self, text: str, chances: Floats, exact: int | None = None) -> Decision:
         experts = len(self._names)
@@ -185,7 +318,11 @@ class Classifier:
     def _knows(self, text: str) -> bool:
         """Whether the text is mostly in the catalog's words. If not, that it is like nothing there
         proves little: it may be in a language or a jargon that an LLM would follow."""
-        return self._vocabulary.weigh(count_terms(text)).known_share >= 0.5
+        return self._vocabulary.tfidf(count_terms(text)).coverage >= 0.5
+
+    @property
+    def _sure(self) -> float:
+        return max(self._least_sure, self._threshold)
 
     @cached_property
     def _selector(self) -> PassageSelector:
@@ -195,5 +332,11 @@ class Classifier:
     def _all_texts(self) -> PointIndex:
         """Only explanations need every text of the catalog, so it is read when one is asked for."""
         fitting = Fitting(self._examples, self._encoder, None)
-        points = map(self._model.full.space.place, fitting.readings[: len(self._examples.rows)])
+        points = map(self._model.full.space.place, fitting.features[: len(self._examples.rows)])
         return PointIndex.build(list(points), len(self._vocabulary.hashes))
+
+
+def _checked_threshold(threshold: object) -> float:
+    if not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+        raise InputError(f"threshold is a probability, from 0 to 1, not {threshold!r}.")
+    return float(threshold)

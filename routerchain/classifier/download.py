@@ -12,7 +12,7 @@ from routerchain.core.files import cache_folder
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FORMAT = 2
-"""Raise this when the stored parts, or the views made from them, change."""
+"""Raise this when the stored parts, or the poolings made from them, change."""
 IDENTITY = cache.digest(REPOSITORY, REVISION, FORMAT)
 
 

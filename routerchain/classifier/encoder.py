@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -17,8 +18,8 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 class Encoder(ABC):
     """Turns texts into vectors.
 
-    A model gives one or more *views* of a text, vectors of the same size. The first is the usual
-    sentence embedding; any others say more about how the text is worded.
+    A model gives one or more poolings of a text's token vectors, all of one size. The first is the
+    usual sentence embedding; any others say more about how the text is worded.
     """
 
     @property
@@ -27,38 +28,41 @@ class Encoder(ABC):
         """A digest that no model with different vectors has. It names this one's cache."""
 
     @abstractmethod
-    def question_views(self, texts: Sequence[str]) -> Floats:
-        """Unit-length vectors, as an array of texts by views by dimensions."""
+    def query_embeddings(self, texts: Sequence[str]) -> Floats:
+        """Unit-length vectors, as an array of texts by poolings by dimensions."""
 
-    def document_views(self, texts: Sequence[str]) -> Floats:
-        return self.question_views(texts)
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # it never changes, and its model may hold connections
+
+    def document_embeddings(self, texts: Sequence[str]) -> Floats:
+        return self.query_embeddings(texts)
 
     def is_symmetric(self) -> bool:
         """Whether a text gets the same vector as a question and as a document."""
         return True
 
-    def skim(self, text: str) -> Floats:
-        """A rough vector that costs next to nothing. It is empty if the model has none to give."""
+    def static_embedding(self, text: str) -> Floats:
+        """A vector from a lookup of the text's tokens. It is empty if the model has none."""
         return np.zeros(0, np.float32)
 
-    def readability(self, text: str) -> float:
-        """How much of the text the model can read, from 0 to 1."""
+    def coverage(self, text: str) -> float:
+        """How much of the text the model's vocabulary covers, from 0 to 1."""
         return 1.0
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """One unit-length row for each question."""
-        return self.question_views(texts)[:, 0] if texts else np.zeros((0, 0), np.float32)
+        return self.query_embeddings(texts)[:, 0] if texts else np.zeros((0, 0), np.float32)
 
     def encode_cached(self, texts: Sequence[str]) -> Floats:
         """One unit-length row for each document. Each is embedded once and kept on disk."""
-        return unit(self.cached_views(texts)[:, 0]) if texts else np.zeros((0, 0), np.float32)
+        return unit(self.cached_embeddings(texts)[:, 0]) if texts else np.zeros((0, 0), np.float32)
 
-    def cached_views(self, texts: Sequence[str], progress: bool | None = False) -> Floats:
+    def cached_embeddings(self, texts: Sequence[str], progress: bool | None = False) -> Floats:
         stored = cache.load_vectors(self.identity, texts)
         missing = [text for text in dict.fromkeys(texts) if text not in stored]
         for start in _with_progress(range(0, len(missing), BATCH_TEXTS), progress):
             batch = missing[start : start + BATCH_TEXTS]
-            fresh = dict(zip(batch, map(_pack, self.document_views(batch)), strict=True))
+            fresh = dict(zip(batch, map(_pack, self.document_embeddings(batch)), strict=True))
             cache.save_vectors(self.identity, fresh)
             stored |= fresh
         return np.stack([_unpack(stored[text]) for text in texts], dtype=np.float32)
@@ -69,9 +73,9 @@ def well_formed(text: str) -> str:
     return _SURROGATES.sub("\ufffd", text)
 
 
-def _pack(views: Floats) -> bytes:
-    """The number of views, then their values in half precision."""
-    return bytes([len(views)]) + views.astype("<f2").tobytes()
+def _pack(poolings: Floats) -> bytes:
+    """The number of poolings, then their values in half precision."""
+    return bytes([len(poolings)]) + poolings.astype("<f2").tobytes()
 
 
 def _unpack(packed: bytes) -> Floats:

@@ -1,7 +1,8 @@
 """Fitting a model to a catalog. Whatever differs between catalogs is chosen here, from the
 catalog's own examples, by scoring each as if it had been left out."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -10,17 +11,18 @@ from routerchain.classifier.arrays import Bools, Floats, Ints
 from routerchain.classifier.calibration import Calibration, Level
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, background
-from routerchain.classifier.model import Model, Shortcut, Tier, lead
-from routerchain.classifier.ridge import Regression, kernel
-from routerchain.classifier.space import Reading, Space, skim
-from routerchain.classifier.spelling import Vocabulary, count_terms
+from routerchain.classifier.features import Features, Space, static_features
+from routerchain.classifier.lexical import Vocabulary, count_terms
+from routerchain.classifier.model import EarlyExit, Model, Tier, margin
+from routerchain.classifier.scoring import Regression
 
-SPELLING_SHARES = (0.15, 0.5, 0.95)
-WORDING_WEIGHT = 0.6
-SHORTCUT_EXAMPLES = 500
-SHORTCUT_ERRORS = 0.008
-SHORTCUT_STRAYS = 0.03
-SHORTCUT_LEAST_LEAD = 3.0
+LEXICAL_SHARES = (0.15, 0.5, 0.95)
+EXTRA_POOLING_WEIGHT = 0.6
+SIGN_TEST_Z = 1.5
+EXIT_EXAMPLES = 500
+EXIT_ERRORS = 0.008
+EXIT_UNRELATED = 0.03
+LEAST_MARGIN = 3.0
 _HELD_OUT_ROWS = 3000
 _TRIAL_ROWS = 600
 
@@ -32,36 +34,36 @@ class Fitting:
         self._example_rows = np.flatnonzero([row.kind == "example" for row in examples.rows])
         self._experts = sum(name is not None for name in examples.destinations)
 
-        # Readings are of the catalog's texts and then of the background's, language by language.
+        # Features are of the catalog's texts and then of the background's, language by language.
         self._texts = [*(row.text for row in examples.rows), *chain(*background())]
         ends = np.cumsum([len(self._labels), *map(len, background())])
         self._languages = np.split(np.arange(len(self._texts)), ends)[1:-1]
         counted = [count_terms(text) for text in self._texts]
         self.vocabulary = Vocabulary.fit(counted[: len(self._labels)])
-        views = encoder.cached_views(self._texts, progress)
-        self.readings = [
-            Reading(own, encoder.readability(text), self.vocabulary.weigh(terms))
-            for own, text, terms in zip(views, self._texts, counted, strict=True)
+        poolings = encoder.cached_embeddings(self._texts, progress)
+        self.features = [
+            Features(own, encoder.coverage(text), self.vocabulary.tfidf(terms))
+            for own, text, terms in zip(poolings, self._texts, counted, strict=True)
         ]
 
     def model(self) -> Model:
         rows = _spread(self._example_rows, _HELD_OUT_ROWS)
-        full, held_out = self._tier(self.readings, self._full_space(), rows)
-        # With few examples, nothing shows when a shortcut is safe.
-        shortcut = self._shortcut(rows, held_out) if len(rows) >= SHORTCUT_EXAMPLES else None
-        return Model(self.vocabulary, full, shortcut)
+        full, held_out = self._tier(self.features, self._full_space(), rows)
+        # With few examples, nothing shows when an early exit is safe.
+        early_exit = self._early_exit(rows, held_out) if len(rows) >= EXIT_EXAMPLES else None
+        return Model(self.vocabulary, full, (early_exit,) if early_exit else ())
 
-    def held_out(self, space: Space) -> Floats:
+    def held_out(self, space: Space) -> Iterator[Floats]:
         """Every example's probabilities, each as if the catalog lacked it."""
-        return self._tier(self.readings, space, self._example_rows)[1]
+        return self._tier(self.features, space, self._example_rows)[1]
 
     def _full_space(self) -> Space:
-        centre = self._centre(self.readings)
-        # Examples are worded as questions will be. A description isn't: only its meaning counts.
+        centre = self._centre(self.features)
+        # Examples are worded as questions will be. Descriptions aren't: they get one pooling.
         with_examples = len(np.unique(self._labels[self._example_rows])) / (self._labels[-1] + 1)
-        weights = np.full(len(centre), WORDING_WEIGHT * with_examples, np.float32)
+        weights = np.full(len(centre), EXTRA_POOLING_WEIGHT * with_examples, np.float32)
         weights[0] = 1
-        return self._best_of([Space(centre, weights, share) for share in SPELLING_SHARES])
+        return self._best_of([Space(centre, weights, share) for share in LEXICAL_SHARES])
 
     def _best_of(self, spaces: Sequence[Space]) -> Space:
         """The first, unless a later one routes held-out examples better by more than chance."""
@@ -73,56 +75,58 @@ class Fitting:
         tested = np.flatnonzero(np.isin(rows, self._example_rows))
 
         def right(space: Space) -> Ints:
-            points = [space.place(self.readings[row]) for row in rows]
+            points = [space.place(self.features[row]) for row in rows]
             scores = Regression(points, labels, len(self.vocabulary.hashes)).held_out_scores(tested)
-            return np.array(scores.argmax(axis=1) == labels[tested], np.int64)
+            return np.array(
+                np.array([each.argmax() for each in scores]) == labels[tested], np.int64
+            )
 
         usual = right(spaces[0])
         changes = [right(space) - usual for space in spaces[1:]]
-        gains = [c.sum() * (c.sum() > 1.5 * np.sqrt(np.abs(c).sum())) for c in changes]
+        gains = [each.sum() if _passes_sign_test(each) else 0 for each in changes]
         return spaces[int(np.argmax([0, *gains]))]
 
-    def _shortcut(self, rows: Ints, full: Floats) -> Shortcut | None:
-        """The same model on skimmed texts, trusted only where it does as well as the full one."""
-        readings = [skim(text, self._encoder, self.vocabulary) for text in self._texts]
-        centre = self._centre(readings)
+    def _early_exit(self, rows: Ints, full: Iterator[Floats]) -> EarlyExit | None:
+        """The same model on static features, trusted only where it does as well as the full one."""
+        features = [static_features(text, self._encoder, self.vocabulary) for text in self._texts]
+        centre = self._centre(features)
         space = Space(centre, np.ones(1, np.float32), 0.0 if centre.size else 1.0)
-        tier, quick = self._tier(readings, space, rows)
+        tier, quick = self._tier(features, space, rows)
 
         labels = self._labels[rows]
-        worse = (quick.argmax(axis=1) != labels) & (full.argmax(axis=1) == labels)
-        leads = np.array([lead(chances) for chances in quick])
-        strays = [lead(tier.probabilities(readings[row])) for row in self._languages[0]]
-        bar = max(
-            float(np.quantile(leads * worse, 1 - SHORTCUT_ERRORS)),
-            float(np.quantile(strays, 1 - SHORTCUT_STRAYS)),
-            SHORTCUT_LEAST_LEAD,
+        guesses, margins = np.array([(each.argmax(), margin(each)) for each in quick]).T
+        worse = (guesses != labels) & (labels == [each.argmax() for each in full])
+        unrelated = [margin(tier.probabilities(features[row])) for row in self._languages[0]]
+        least_margin = max(
+            float(np.quantile(margins * worse, 1 - EXIT_ERRORS)),
+            float(np.quantile(unrelated, 1 - EXIT_UNRELATED)),
+            LEAST_MARGIN,
         )
-        return Shortcut(tier, bar) if (leads > bar).mean() > 0.2 else None
+        return EarlyExit(tier, least_margin) if (margins > least_margin).mean() > 0.2 else None
 
-    def _centre(self, readings: Sequence[Reading]) -> Floats:
-        centre: Floats = np.mean([readings[row].views for row in self._languages[0]], axis=0)
+    def _centre(self, features: Sequence[Features]) -> Floats:
+        centre: Floats = np.mean([features[row].poolings for row in self._languages[0]], axis=0)
         return centre
 
-    def _tier(self, readings: Sequence[Reading], space: Space, rows: Ints) -> tuple[Tier, Floats]:
-        """A fitted tier, and its held-out probabilities for `rows`."""
-        points = [space.place(reading) for reading in readings]
-        fit = Regression(points[: len(self._labels)], self._labels, len(self.vocabulary.hashes))
-        scores = fit.held_out_scores(rows)
+    def _tier(
+        self, features: Sequence[Features], space: Space, rows: Ints
+    ) -> tuple[Tier, Iterator[Floats]]:
+        """A fitted tier, and its held-out probabilities for `rows`, made as they are read."""
+        points = [space.place(each) for each in features]
+        fit = Regression(points, self._labels, len(self.vocabulary.hashes))
 
-        readability = np.array([reading.readability for reading in readings])
         best = np.zeros(len(points), np.float32)
-        table = fit.landmarks.similarity_table(points[len(self._labels) :])
-        best[len(self._labels) :] = (kernel(table) @ fit.weights[: self._experts].T).max(axis=1)
-        best[rows] = scores[np.arange(len(rows)), self._labels[rows]]
-        calibration = self._calibration(best, rows, readability >= 0.5)
+        unrelated = np.arange(len(self._labels), len(points))
+        best[unrelated] = [each[: self._experts].max() for each in fit.held_out_scores(unrelated)]
+        for row, scores in zip(rows, fit.held_out_scores(rows), strict=True):
+            best[row] = scores[self._labels[row]]
+        coverage = np.array([each.coverage for each in features])
+        calibration = self._calibration(best, rows, coverage >= 0.5)
 
-        chances = np.zeros_like(scores)
-        for i, row in enumerate(rows):
-            chances[i] = calibration.probabilities(scores[i], readability[row])
-        return Tier(space, fit.landmarks, fit.weights, calibration), chances
+        chances = map(calibration.probabilities, fit.held_out_scores(rows), coverage[rows].tolist())
+        return Tier(space, fit.shards, calibration), chances
 
-    def _calibration(self, scores: Floats, rows: Ints, readable: Bools) -> Calibration:
+    def _calibration(self, scores: Floats, rows: Ints, covered: Bools) -> Calibration:
         rows = rows[self._labels[rows] < self._experts]
 
         def level(kind: Bools) -> Level | None:
@@ -131,13 +135,18 @@ class Fitting:
             languages = [each for each in self._languages if kind[each].mean() > 0.5]
             return Level.fit(scores[self._own_language(languages)], scores[rows[kind[rows]]])
 
-        levels = [each for each in (level(readable), level(~readable)) if each]
+        levels = [each for each in (level(covered), level(~covered)) if each]
         return Calibration(levels[0], levels[-1])
 
     def _own_language(self, languages: Sequence[Ints]) -> Ints:
         """The background that shares most terms with the catalog. A near tie goes to the first."""
-        shared = [np.mean([self.readings[i].terms.known_share for i in rows]) for rows in languages]
+        shared = [np.mean([self.features[i].terms.coverage for i in rows]) for rows in languages]
         return languages[0 if shared[0] * 1.5 >= max(shared) else int(np.argmax(shared))]
+
+
+def _passes_sign_test(changes: Ints) -> bool:
+    """Whether wins (1) outnumber losses (-1) by more than chance, in the normal approximation."""
+    return bool(changes.sum() > SIGN_TEST_Z * math.sqrt(np.count_nonzero(changes)))
 
 
 def _spread(values: Ints, most: int) -> Ints:

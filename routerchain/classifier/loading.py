@@ -1,7 +1,5 @@
 """Choosing an encoder."""
 
-from functools import cache
-
 from routerchain.classifier.adapter import Embeddings, EmbeddingsEncoder
 from routerchain.classifier.encoder import Encoder
 from routerchain.core.errors import InputError
@@ -10,7 +8,9 @@ from routerchain.core.errors import InputError
 def load_encoder(embeddings: Embeddings | Encoder | None = None) -> Encoder:
     """The local model, or an encoder over any LangChain `Embeddings`."""
     if embeddings is None:
-        return _local_encoder()
+        from routerchain.classifier.local import local_encoder  # tokenizers is slow to import
+
+        return local_encoder()
     if isinstance(embeddings, Encoder):
         return embeddings
     if not (hasattr(embeddings, "embed_documents") and hasattr(embeddings, "embed_query")):
@@ -19,10 +19,3 @@ def load_encoder(embeddings: Embeddings | Encoder | None = None) -> Encoder:
             "Leave it out to use the local model."
         )
     return EmbeddingsEncoder(embeddings)
-
-
-@cache
-def _local_encoder() -> Encoder:
-    from routerchain.classifier.local import LocalEncoder
-
-    return LocalEncoder()

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ class LocalEncoder(Encoder):
 
         model = load_model()
         self._tokenizer = _tokenizer(model["tokenizer"].tobytes().decode())
-        # A question is read up to four times: by each tier, and for its readability.
+        # A question is read up to four times: by each tier, and for its coverage.
         self._tokens = lru_cache(_REMEMBERED_TEXTS)(self._tokenize)
         self._first, self._last = (self._tokenizer.token_to_id(t) for t in ("[CLS]", "[SEP]"))
         self._words, self._places = model["word_values"], model["places"]
@@ -42,22 +42,25 @@ class LocalEncoder(Encoder):
             disabled_optimizers=["SkipLayerNormFusion"],  # slower than the two steps it replaces
         )
 
-    def question_views(self, texts: Sequence[str]) -> Floats:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return local_encoder, ()  # a session can't be pickled, so the model is loaded again
+
+    def query_embeddings(self, texts: Sequence[str]) -> Floats:
         # Each text has a run to itself: in a batch, it would be rounded to 8 bits on a scale shared
         # with the others, and its vector would depend on them.
         tokens = [self._tokens(text) for text in texts]
         if len(texts) == 1 or sum(map(len, tokens)) < _TOKENS_WORTH_THREADS:
-            return np.array([self._views(ids) for ids in tokens])
+            return np.array([self._embed(ids) for ids in tokens])
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
-            return np.array(list(pool.map(self._views, tokens)))
+            return np.array(list(pool.map(self._embed, tokens)))
 
-    def skim(self, text: str) -> Floats:
+    def static_embedding(self, text: str) -> Floats:
         """The sum of the words' input vectors: no layer of the model is run."""
         ids = self._tokens(text)
         total: Floats = self._words[ids].sum(axis=0, dtype=np.float32)
         return total - len(ids) * self._word_zero
 
-    def readability(self, text: str) -> float:
+    def coverage(self, text: str) -> float:
         """The model knows English words. It spells out other text in scraps, and misreads it."""
         ids = self._tokens(text)
         words = int(np.count_nonzero(self._is_word[ids]))
@@ -68,18 +71,23 @@ class LocalEncoder(Encoder):
         encoded = self._tokenizer.encode(well_formed(text), add_special_tokens=False)
         return np.array(encoded.ids, np.int64)
 
-    def _views(self, ids: Ints) -> Floats:
-        """The views of a text of any length: the mean over windows of about equal size."""
+    def _embed(self, ids: Ints) -> Floats:
+        """The poolings of a text of any length: the mean over windows of about equal size."""
         count = max(1, -(-len(ids) // WINDOW_TOKENS))
         windows = [ids[i * len(ids) // count : (i + 1) * len(ids) // count] for i in range(count)]
-        return unit(np.sum([self._window_views(window) for window in windows], axis=0))
+        return unit(np.sum([self._embed_window(window) for window in windows], axis=0))
 
-    def _window_views(self, window: Ints) -> Floats:
+    def _embed_window(self, window: Ints) -> Floats:
         ids = np.concatenate([[self._first], window, [self._last]])
         words = (self._words[ids].astype(np.float32) - self._word_zero) * self._word_scale
         inputs = {"words": words[np.newaxis], "places": self._places[np.newaxis, : len(ids)]}
         (last,), (middle,) = self._session.run(None, inputs)
         return unit(np.array([last.sum(axis=0), last.max(axis=0), middle.sum(axis=0)]))
+
+
+@cache
+def local_encoder() -> LocalEncoder:
+    return LocalEncoder()
 
 
 def _tokenizer(definition: str) -> Any:

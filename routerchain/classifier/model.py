@@ -1,82 +1,82 @@
 """A fitted classifier, as plain arrays that can be stored."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Self, get_type_hints
+from collections.abc import Iterable
+from dataclasses import dataclass, is_dataclass
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from routerchain.classifier.arrays import Floats, dots
+from routerchain.classifier.arrays import Floats
 from routerchain.classifier.cache import Arrays
-from routerchain.classifier.calibration import Calibration, Level
-from routerchain.classifier.ridge import kernel
-from routerchain.classifier.space import PointIndex, Reading, Space
-from routerchain.classifier.spelling import TermIndex, Vocabulary
+from routerchain.classifier.calibration import Calibration
+from routerchain.classifier.features import Features, Space
+from routerchain.classifier.lexical import Vocabulary
+from routerchain.classifier.scoring import Shard
 
-LEAST_TO_LEAD = 0.6
+LEAST_PROBABILITY = 0.6
 
 
 @dataclass(frozen=True)
 class Tier:
     space: Space
-    landmarks: PointIndex
-    weights: Floats
-    """Labels by landmarks."""
+    shards: tuple[Shard, ...]
     calibration: Calibration
 
-    def probabilities(self, reading: Reading) -> Floats:
-        scores = dots(self.weights, kernel(self.landmarks.similarities(self.space.place(reading))))
-        return self.calibration.probabilities(scores, reading.readability)
+    def probabilities(self, features: Features) -> Floats:
+        point = self.space.place(features)
+        scores = np.concatenate([shard.scores(point) for shard in self.shards])
+        return self.calibration.probabilities(scores, features.coverage)
 
 
 @dataclass(frozen=True)
-class Shortcut:
-    """A tier that needs no run of the encoder. It settles a question whose `lead` is over `bar`."""
+class EarlyExit:
+    """A tier that needs no run of the encoder, and the `margin` over which it is believed."""
 
     tier: Tier
-    bar: float
+    least_margin: float
 
 
-def lead(probabilities: Floats) -> float:
+def margin(probabilities: Floats) -> float:
     """How far the likeliest label is ahead of the next, in log odds; 0 if it is in doubt itself."""
     second, first = [0.0, *np.sort(probabilities)[-2:].tolist()][-2:]
-    return math.log(first / max(second, 1e-12)) if first >= LEAST_TO_LEAD else 0.0
+    return math.log(first / max(second, 1e-12)) if first >= LEAST_PROBABILITY else 0.0
 
 
 @dataclass(frozen=True)
 class Model:
     vocabulary: Vocabulary
     full: Tier
-    shortcut: Shortcut | None
+    early_exits: tuple[EarlyExit, ...]
 
     def to_arrays(self) -> Arrays:
-        parts = _flatten(self.vocabulary, "vocabulary") | _flatten(self.full, "full")
-        return parts | (_flatten(self.shortcut, "shortcut") if self.shortcut else {})
+        return _flatten(self, "model")
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        has_shortcut = "shortcut.bar" in arrays
-        return cls(
-            _assemble(Vocabulary, arrays, "vocabulary"),
-            _assemble(Tier, arrays, "full"),
-            _assemble(Shortcut, arrays, "shortcut") if has_shortcut else None,
-        )
+    def from_arrays(cls, arrays: Arrays) -> "Model":
+        model: Model = _assemble(cls, arrays, "model")
+        return model
 
 
-_PARTS = (Vocabulary, Shortcut, Tier, Space, PointIndex, TermIndex, Calibration, Level)
-
-
-def _flatten(value: object, name: str) -> dict[str, Any]:
-    if not isinstance(value, _PARTS):
+def _flatten(value: Any, name: str) -> dict[str, Any]:
+    """The arrays and numbers in nested dataclasses. A tuple also gives its count."""
+    parts: Iterable[tuple[object, Any]]
+    if is_dataclass(value):
+        arrays, parts = {}, vars(value).items()
+    elif isinstance(value, tuple):
+        arrays, parts = {name: np.array(len(value))}, enumerate(value)
+    else:
         return {name: np.asarray(value)}
-    arrays: dict[str, Any] = {}
-    for field in get_type_hints(type(value)):
-        arrays |= _flatten(getattr(value, field), f"{name}.{field}")
+    for key, part in parts:
+        arrays |= _flatten(part, f"{name}.{key}")
     return arrays
 
 
 def _assemble(kind: Any, arrays: Arrays, name: str) -> Any:
-    if kind not in _PARTS:
-        return float(arrays[name]) if kind is float else arrays[name]
-    fields = get_type_hints(kind).items()
-    return kind(*(_assemble(each, arrays, f"{name}.{field}") for field, each in fields))
+    if isinstance(kind, type) and is_dataclass(kind):
+        fields = get_type_hints(kind).items()
+        return kind(*(_assemble(each, arrays, f"{name}.{field}") for field, each in fields))
+    if get_origin(kind) is tuple:
+        each = get_args(kind)[0]
+        return tuple(_assemble(each, arrays, f"{name}.{i}") for i in range(arrays[name]))
+    return float(arrays[name]) if kind is float else arrays[name]

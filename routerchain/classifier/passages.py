@@ -48,7 +48,9 @@ class PassageSelector:
         texts = [row.text for row in examples.rows]
         self._terms = set(chain.from_iterable(map(terms_of, texts)))
         self._terms -= {term for term, count in _frequencies(chain(*background())) if count > 2}
-        self._centre = unit(np.array([encoder.skim(text) for text in background()[0]])).mean(axis=0)
+        self._centre = unit(
+            np.array([encoder.static_embedding(text) for text in background()[0]])
+        ).mean(axis=0)
         self._labels = np.zeros((len(examples.destinations), len(self._centre)), np.float32)
         np.add.at(self._labels, [row.label for row in examples.rows], self._static(texts))
         self._labels = unit(self._labels)
@@ -63,19 +65,21 @@ class PassageSelector:
 
     def _best(self, passages: list[str], count: int) -> list[str]:
         """In turn, the best by static embedding and the best by shared words."""
-        by_meaning = (self._static(passages) @ self._labels.T).max(axis=1)
+        dense = (self._static(passages) @ self._labels.T).max(axis=1)
         stop_if_caller_left()
         shared = [self._terms.intersection(terms_of(passage)) for passage in passages]
         # A word that runs through the whole text is its filler, not its request.
         counts = Counter(chain.from_iterable(shared))
-        rarity = {term: math.log(len(passages) / count) for term, count in counts.items()}
-        by_words = np.array([math.fsum(rarity[term] ** 2 for term in terms) for terms in shared])
-        rankings = [np.argsort(-scores, kind="stable") for scores in (by_meaning, by_words)]
+        idf = {term: math.log(len(passages) / count) for term, count in counts.items()}
+        lexical = np.array([math.fsum(idf[term] ** 2 for term in terms) for terms in shared])
+        rankings = [np.argsort(-scores, kind="stable") for scores in (dense, lexical)]
         best = np.column_stack(rankings)[:count].ravel()
         return list(dict.fromkeys(passages[i] for i in best))[:count]
 
     def _static(self, texts: Sequence[str]) -> Floats:
-        return unit(unit(np.array([self._encoder.skim(text) for text in texts])) - self._centre)
+        return unit(
+            unit(np.array([self._encoder.static_embedding(text) for text in texts])) - self._centre
+        )
 
 
 def _frequencies(texts: Iterable[str]) -> Iterable[tuple[str, int]]:

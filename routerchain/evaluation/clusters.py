@@ -6,7 +6,7 @@ import numpy as np
 
 from routerchain.classifier import Encoder
 from routerchain.classifier.arrays import Floats, unit
-from routerchain.classifier.spelling import count_terms
+from routerchain.classifier.lexical import count_terms
 from routerchain.core.progress import in_batches
 
 _ALIKE = 0.3  # on a scale from unrelated texts, 0, to the same text, 1
@@ -42,7 +42,7 @@ def _vectors(texts: Sequence[str], encoder: Encoder) -> Floats:
     spelling = np.zeros((len(texts), _HASHED_COLUMNS), np.float32)
     for row, (hashes, weights) in zip(spelling, map(count_terms, texts), strict=True):
         np.add.at(row, hashes % _HASHED_COLUMNS, np.where(hashes >> 31, weights, -weights))
-    readable = np.array([[encoder.readability(text)] for text in texts], np.float32)
+    readable = np.array([[encoder.coverage(text)] for text in texts], np.float32)
     share = np.maximum(readable, _LEAST_MEANING)
     return np.hstack([share**0.5 * encoder.encode(texts), (1 - share) ** 0.5 * unit(spelling)])
 

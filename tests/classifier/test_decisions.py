@@ -1,4 +1,8 @@
+import copy
+import inspect
 import multiprocessing
+import pickle
+import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -118,6 +122,38 @@ def test_threshold_trades_coverage_for_precision(tmp_path):
     (tmp_path / "catalog.yaml").write_text("threshold: 1")
     assert routed(Catalog.load(tmp_path)) == 0
     assert routed(Catalog.load(tmp_path), threshold=0) == 5
+
+
+def test_the_threshold_can_be_changed_and_sure_follows_it():
+    catalog, text = catalog_of(billing=BILLING, shipping=SHIPPING), "Where is my parcel now?"
+    strict = Classifier.from_catalog(catalog, threshold=1)
+    usual = strict.with_threshold(0.5)
+    assert usual.decide(text) == Classifier.from_catalog(catalog).decide(text)
+    assert usual.decide(text).sure
+    assert strict.decide(text).destination is None
+    strict.threshold = 0.5
+    assert strict.decide(text) == usual.decide(text)
+    for bad in (2, None, "0.5", float("nan")):
+        with pytest.raises(InputError, match="from 0 to 1"):
+            usual.threshold = bad
+        with pytest.raises(InputError, match="from 0 to 1"):
+            usual.with_threshold(bad)
+    assert usual.threshold == 0.5
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+def test_a_copy_decides_alike(experts, clone):
+    texts = [*QUESTIONS, " ".join(f"It rained on day {n}." for n in range(500))]
+    expected = experts.decide_many(texts, explain=True)
+    assert clone(experts).decide_many(texts, explain=True) == expected
+
+
+@pytest.mark.parametrize("name", ["", *(name for name in vars(Classifier) if name[0] != "_")])
+def test_the_example_in_each_docstring_runs(name):
+    _, example, _ = inspect.getdoc(getattr(Classifier, name, Classifier)).split("```")
+    scope = {}
+    exec(textwrap.dedent(example.removeprefix("python")), scope)
+    assert isinstance(scope["classifier"], Classifier)
 
 
 def test_explains_with_the_nearest_examples():

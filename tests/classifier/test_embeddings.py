@@ -1,3 +1,4 @@
+import copy
 import random
 
 import numpy as np
@@ -77,6 +78,7 @@ def test_a_large_catalog_is_embedded_in_batches_and_settles_easy_questions_unaid
 def test_openai_embeddings_and_their_failures(provider, embeddings):
     classifier = Classifier.from_catalog(DESKS, embeddings)
     assert classifier.decide("Where is my parcel now?").destination == "shipping"
+    assert copy.deepcopy(classifier).decide("Where is my parcel now?").destination == "shipping"
     provider.always = 500
     with pytest.raises(openai.InternalServerError):
         classifier.decide("Where is my parcel now?")

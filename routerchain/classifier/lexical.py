@@ -4,7 +4,6 @@ This catches what an embedding model misses: names, jargon, typos, and languages
 """
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,35 +14,35 @@ from zlib import crc32
 import numpy as np
 
 from routerchain.classifier.arrays import Floats, Ints
+from routerchain.core.terms import words_of
 
-# Chinese and Japanese have no spaces, so each of their characters counts as a word.
-_WORD = re.compile(r"[^\W\d_\u2e80-\u9fff]+|\S")
+_DIGIT = re.compile(r"\d")
 
 
-class Terms(NamedTuple):
-    """A sparse vector."""
+class SparseVector(NamedTuple):
+    """Terms, and a weight for each."""
 
     ids: Ints
     weights: Floats
 
     @property
-    def known_share(self) -> float:
+    def coverage(self) -> float:
         """For a text weighed by a vocabulary, how much of it the vocabulary has."""
         return float(self.weights @ self.weights)
 
 
-NO_TERMS = Terms(np.zeros(0, np.int64), np.zeros(0, np.float32))
+NO_TERMS = SparseVector(np.zeros(0, np.int64), np.zeros(0, np.float32))
 
 
-def count_terms(text: str) -> Terms:
+def count_terms(text: str) -> SparseVector:
     """Each term's hash, and a weight that grows slowly with its count."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    words = words_of(_DIGIT.sub(r" \g<0> ", text))  # a number is seldom the same twice
     terms = words + [f"{first} {second}" for first, second in pairwise(["", *words, ""])]
     for word in (f"<{word}>" for word in words if len(word) > 1):
         terms += [word[i : i + size] for size in (3, 4) for i in range(len(word) - size + 1)]
     counts = Counter([crc32(term.encode(errors="replace")) for term in terms])
     hashes = np.fromiter(counts, np.int64, len(counts))
-    return Terms(hashes, 1 + np.log(np.fromiter(counts.values(), np.float32, len(counts))))
+    return SparseVector(hashes, 1 + np.log(np.fromiter(counts.values(), np.float32, len(counts))))
 
 
 @dataclass(frozen=True)
@@ -51,24 +50,24 @@ class Vocabulary:
     """The catalog's terms, sorted by hash, and last one entry that stands for any other term."""
 
     hashes: Ints
-    rarity: Floats
+    idf: Floats
 
     @classmethod
-    def fit(cls, counted: Sequence[Terms]) -> Self:
+    def fit(cls, counted: Sequence[SparseVector]) -> Self:
         hashes, texts = np.unique(np.concatenate([t.ids for t in counted]), return_counts=True)
-        rarity = 1 + np.log((1 + len(counted)) / (1 + np.append(texts, 0)))
-        return cls(np.append(hashes, 2**32), rarity.astype(np.float32))
+        idf = 1 + np.log((1 + len(counted)) / (1 + np.append(texts, 0)))
+        return cls(np.append(hashes, 2**32), idf.astype(np.float32))
 
-    def weigh(self, counted: Terms) -> Terms:
+    def tfidf(self, counted: SparseVector) -> SparseVector:
         """A text's known terms. Unknown ones count towards its length, so they dilute the rest."""
         ids = self.hashes.searchsorted(counted.ids)
         known = self.hashes[ids] == counted.ids
-        weights = counted.weights * self.rarity[np.where(known, ids, -1)]
-        return Terms(ids[known], weights[known] / np.sqrt(weights @ weights))
+        weights = counted.weights * self.idf[np.where(known, ids, -1)]
+        return SparseVector(ids[known], weights[known] / np.sqrt(weights @ weights))
 
 
 @dataclass(frozen=True)
-class TermIndex:
+class InvertedIndex:
     """Sparse vectors stored by term, so that a product with all of them reads few entries."""
 
     starts: Ints
@@ -76,14 +75,14 @@ class TermIndex:
     weights: Floats
 
     @classmethod
-    def build(cls, vectors: Sequence[Terms], size: int) -> Self:
+    def build(cls, vectors: Sequence[SparseVector], size: int) -> Self:
         ids = np.concatenate([vector.ids for vector in vectors])
         weights = np.concatenate([vector.weights for vector in vectors])
         rows = np.repeat(np.arange(len(vectors)), [len(vector.ids) for vector in vectors])
         order = ids.argsort(kind="stable")
         return cls(ids[order].searchsorted(np.arange(size + 1)), rows[order], weights[order])
 
-    def products(self, terms: Terms, count: int) -> Floats:
+    def products(self, terms: SparseVector, count: int) -> Floats:
         """The dot product of `terms` with each of the `count` stored vectors."""
         if not len(terms.ids):
             return np.zeros(count, np.float32)

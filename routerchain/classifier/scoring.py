@@ -1,0 +1,92 @@
+"""A score for each label: near 1 for its own examples and 0 for others, by ridge regression."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from routerchain.classifier.arrays import Bools, Doubles, Floats, Ints, dots
+from routerchain.classifier.features import Point, PointIndex
+from routerchain.classifier.landmarks import choose_landmarks
+from routerchain.classifier.ridge import NystromRidge
+
+LANDMARKS = 2048
+SHARPNESS = 2.25
+RIDGE = 0.1
+SMALL_LABEL_BOOST = 0.3
+MOST_BOOST = 4.0
+_BATCH = 1024
+
+
+def kernel(similarities: Floats) -> Floats:
+    """1 for the same text and 0 for an unrelated one, with close matches counting extra."""
+    values: Floats = np.expm1(SHARPNESS * similarities) / math.expm1(SHARPNESS)
+    return values
+
+
+@dataclass(frozen=True)
+class Shard:
+    """The fit for a run of labels. A catalog has one, unless its labels outnumber `LANDMARKS`."""
+
+    landmarks: PointIndex
+    weights: Floats
+    """Labels by landmarks."""
+
+    def scores(self, point: Point) -> Floats:
+        return dots(self.weights, kernel(self.landmarks.similarities(point)))
+
+
+class Regression:
+    """Fitted to the first `len(labels)` points, which are in order of label.
+
+    Each label needs a landmark, and a fit's memory is the square of its landmarks. So the labels of
+    a very large catalog are divided among shards, each fitted to its own labels' points.
+    """
+
+    def __init__(self, points: Sequence[Point], labels: Ints, vocabulary_size: int) -> None:
+        self._points, self._labels = points, labels
+        sizes = np.bincount(labels)
+        # New questions land further from a label that has few examples, so it would seldom win.
+        self._boost = np.minimum((sizes.max() / sizes) ** SMALL_LABEL_BOOST, MOST_BOOST)
+        self._runs = np.array_split(np.arange(len(sizes)), math.ceil(len(sizes) / LANDMARKS))
+        self._fits, self.shards = zip(
+            *(self._fit(run, vocabulary_size) for run in self._runs), strict=True
+        )
+
+    def held_out_scores(self, rows: Ints) -> Iterator[Floats]:
+        """The scores of each of these points, as if the fit had not included it."""
+        for batch in _batches(rows):
+            parts = []
+            for run, fit, shard in zip(self._runs, self._fits, self.shards, strict=True):
+                values = self._kernel(shard.landmarks, batch)
+                scores = values @ fit.weights
+                fitted = np.isin(batch, self._rows(run))
+                scores[fitted] = fit.leave_one_out(
+                    values[fitted], self._one_hot(batch[fitted], run)
+                )
+                parts.append((scores * self._boost[run]).astype(np.float32))
+            yield from np.hstack(parts)
+
+    def _fit(self, run: Ints, vocabulary_size: int) -> tuple[NystromRidge, Shard]:
+        rows = self._rows(run)
+        points = [self._points[row] for row in rows]
+        landmarks = choose_landmarks(points, self._labels[rows] - run[0], LANDMARKS)
+        index = PointIndex.build(landmarks, vocabulary_size)
+        batches = ((self._kernel(index, each), self._one_hot(each, run)) for each in _batches(rows))
+        fit = NystromRidge(kernel(index.similarity_table(landmarks)), batches, RIDGE)
+        return fit, Shard(index, (fit.weights * self._boost[run]).T.astype(np.float32, order="C"))
+
+    def _rows(self, run: Ints) -> Ints:
+        return np.flatnonzero(np.isin(self._labels, run))
+
+    def _one_hot(self, rows: Ints, run: Ints) -> Bools:
+        return np.equal.outer(self._labels[rows], run)
+
+    def _kernel(self, landmarks: PointIndex, rows: Ints) -> Doubles:
+        table = landmarks.similarity_table([self._points[row] for row in rows])
+        return kernel(table).astype(np.float64)
+
+
+def _batches(rows: Ints) -> Iterator[Ints]:
+    return (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))

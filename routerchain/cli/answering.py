@@ -52,13 +52,9 @@ def open_chain(
 
 def answer(chain: Any, question: str, session: str | None = None, *, json: bool = False) -> None:
     """Print the expert on standard error, and the answer on standard output as it comes."""
-    from routerchain.models.finish import FinishWatcher
-    from routerchain.models.run import NOSTREAM
-
-    finish = FinishWatcher(ignoring=NOSTREAM)
-    config = finish.added_to({"configurable": {"session_id": session}})
+    config = {"configurable": {"session_id": session}}
     result = chain.invoke(question, config) if json else _streamed(chain, question, config)
-    problem = _UNFINISHED[finish.stop] if finish.stop else None
+    problem = _UNFINISHED.get(result.get("finish_reason", "stop"))
     if not (problem or result["text"].strip()):
         problem = "The model gave an empty answer. Try again, or try another model."
     if json:

@@ -6,7 +6,7 @@ import sys
 from typing import Any, NoReturn
 
 from routerchain.core.errors import RouterChainError
-from routerchain.models.loading import explain_failure
+from routerchain.models.failures import explain_failure
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -35,8 +35,10 @@ def explain(error: Exception) -> str:
     """The message for a failure that the user can mend. Any other is a bug, and is raised."""
     if isinstance(error, UnicodeError):
         return f"Some of the text isn't UTF-8 ({error}). Convert it to UTF-8."
-    if isinstance(error, RouterChainError | OSError):
+    if isinstance(error, RouterChainError):
         return str(error)
     if message := explain_failure(error):
         return message
+    if isinstance(error, OSError):
+        return str(error)
     raise error

@@ -22,16 +22,14 @@ _LONE_CLOSING = re.compile(
     rf"(?:[<◁]/(?:\w{{1,9}}:)?think[>▷]|{_OTHER_CLOSINGS})",
     re.I,
 )
+_TAG_END = re.compile(r"[>▷\]]")
 _MAY_OPEN = re.compile(r"[<◁\[][\w:|<>]{0,28}")
 _MAY_CLOSE = re.compile(r"[<◁\[][\w:|<>/]{0,60}\Z")
 
 
 def split_reasoning(text: str) -> tuple[str, str]:
     """The reasoning and the answer. Reasoning that never ends leaves no answer."""
-    splitter = Splitter()
-    reasoning, answer = splitter.feed(text, last=True)
-    if not splitter.opened and (closing := lone_closing(text)):
-        reasoning, answer = text[: closing.start()], text[closing.end() :].lstrip()
+    reasoning, answer = Splitter(unopened=True).feed(text, last=True)
     return reasoning.strip(), answer
 
 
@@ -43,37 +41,40 @@ def lone_closing(text: str) -> re.Match[str] | None:
 
 
 class Splitter:
-    """Splits a stream at its tagged blocks, holding back only what may be part of a tag."""
+    """Splits a stream, holding back only what may be part of a tag.
 
-    def __init__(self) -> None:
-        self.opened = False
+    With `unopened`, a stream that starts with no tag is held back until a closing tag or its end.
+    """
+
+    def __init__(self, *, unopened: bool = False) -> None:
+        self.unopened = unopened
+        self._reasoned = False
         self._held = ""
         self._closing: re.Pattern[str] | None = None
         self._answering = False
 
-    def feed(self, text: str, *, last: bool = False) -> tuple[str, str]:
+    def feed(self, piece: str, *, last: bool = False) -> tuple[str, str]:
         """The reasoning and the answer that this piece of the stream adds."""
-        text, self._held = self._held + text, ""
+        text, self._held = self._held + piece, ""
         reasoning = ""
         while not self._answering:
-            if self._closing is None:
-                start = text.lstrip()
-                if opening := _OPENING.match(start):
-                    name = opening["name"]
-                    self._closing = re.compile(
-                        rf"[<◁]/{name}[>▷]" if name else _OTHER_CLOSINGS, re.I
-                    )
-                    self.opened, text = True, start[opening.end() :]
-                elif not last and (not start or _MAY_OPEN.fullmatch(start)):
-                    self._held = text
-                    return reasoning, ""
-                else:
-                    self._answering, text = True, start if self.opened else text
-            elif closing := self._closing.search(text):
+            if self._closing is not None:
+                if not (closing := self._closing.search(text)):
+                    partial = None if last else _MAY_CLOSE.search(text)
+                    self._held = partial[0] if partial else ""
+                    return reasoning + text.removesuffix(self._held), ""
                 reasoning += text[: closing.start()]
                 self._closing, text = None, text[closing.end() :]
+            elif opening := _OPENING.match(start := text.lstrip()):
+                name = opening["name"]
+                self._closing = re.compile(rf"[<◁]/{name}[>▷]" if name else _OTHER_CLOSINGS, re.I)
+                self._reasoned, self.unopened, text = True, False, start[opening.end() :]
+            elif self.unopened and _TAG_END.search(piece) and (closing := lone_closing(text)):
+                reasoning, text = text[: closing.start()], text[closing.end() :]
+                self._reasoned, self.unopened = True, False
+            elif not last and (self.unopened or not start or _MAY_OPEN.fullmatch(start)):
+                self._held = text
+                return reasoning, ""
             else:
-                partial = None if last else _MAY_CLOSE.search(text)
-                self._held = partial[0] if partial else ""
-                return reasoning + text.removesuffix(self._held), ""
+                self._answering, text = True, start if self._reasoned else text
         return reasoning, text

@@ -13,7 +13,8 @@ from routerchain.classifier import Classifier
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.progress import tracked
 from routerchain.evaluation.wording import one_line
-from routerchain.models.loading import failure_name, load_model, resolve_model
+from routerchain.models.failures import failure_name
+from routerchain.models.loading import load_model, resolve_model
 
 _REQUEST = """\
 A router sends each user's message to one of several experts. Write {count} different messages \

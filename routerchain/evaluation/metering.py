@@ -11,7 +11,8 @@ from langchain_core.runnables.config import ContextThreadPoolExecutor
 from routerchain.catalog import Catalog
 from routerchain.evaluation.cases import Case
 from routerchain.evaluation.scores import Outcome
-from routerchain.models.loading import failure_name, load_model, resolve_model
+from routerchain.models.failures import failure_name
+from routerchain.models.loading import load_model, resolve_model
 from routerchain.routers.base import MAX_CONCURRENCY, RouterChain, undecided
 from routerchain.routers.cascade import RouterKind, build_router
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NotRequired
 
@@ -16,7 +17,7 @@ from routerchain.chains.base import Values
 from routerchain.core.steps import Steps
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import RouterNode, StepsRunnable
-from routerchain.models.loading import load_model, resolve_model
+from routerchain.models.loading import resolve_model
 from routerchain.models.run import Run
 from routerchain.routers.base import RouterChain
 from routerchain.routers.cascade import RouterKind, build_router
@@ -79,11 +80,8 @@ def _answer(chain: ExpertChain, state: CatalogState, run: Run) -> Steps[Values]:
     messages, sources = yield from chain.prompt_for(inputs)
     *opening, (_, question) = with_instructions(messages, instructions)
     prompt = convert_to_messages([*opening, conversation.reworded(question)])
-    llm = load_model() if chain.llm is None else chain.llm
-    # The model's own message: under another id, LangGraph would stream the answer a second time.
-    reply = yield from run.invoke(llm, prompt)
-    message = AIMessage(reply) if isinstance(reply, str) else reply
-    return {"messages": [message], **_cited(sources, state)}
+    reply = yield from chain.ask(prompt, replace(run, streaming=False))
+    return {"messages": [reply.as_message()], **_cited(sources, state)}
 
 
 def _cited(sources: list[str], state: CatalogState) -> Values:

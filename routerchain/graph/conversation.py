@@ -67,7 +67,8 @@ class Conversation:
         if text == self.text:
             return self.latest
         attached = [] if isinstance(self.latest.content, str) else self.latest.content
-        attached = [part for part in attached if isinstance(part, dict) and part["type"] != "text"]
+        # Bedrock's cachePoint has no type.
+        attached = [p for p in attached if isinstance(p, dict) and p.get("type") != "text"]
         content = [{"type": "text", "text": text}, *attached] if attached else text
         return self.latest.model_copy(update={"content": content})
 

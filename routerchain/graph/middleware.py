@@ -25,8 +25,8 @@ from routerchain.chains.base import Values
 from routerchain.core.steps import Call, Steps, adrive, drive
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import decide
-from routerchain.models.loading import with_temperature
 from routerchain.models.run import Run
+from routerchain.models.settings import with_settings
 from routerchain.routers.base import RouterChain
 from routerchain.routers.cascade import RouterKind, build_router
 from routerchain.routers.expert import ExpertChain, expert_chains
@@ -98,8 +98,14 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
             return ExtendedModelResponse(ModelResponse([AIMessage(fixed)]), Command(update=update))
         else:  # the agent can't end until a model has filled in its format
             request = _instructed(request, f"Give this as your answer, word for word:\n{fixed}")
-        ask = partial(handler, request)
-        return ExtendedModelResponse((yield Call(ask, ask)), Command(update=update))
+
+        def attempt(model: Any) -> Steps[Any]:
+            ask = partial(handler, request.override(model=model))
+            return (yield Call(ask, ask))
+
+        settings = {"temperature": chain.expert.temperature}
+        response = yield from with_settings(request.model, settings, attempt)
+        return ExtendedModelResponse(response, Command(update=update))
 
 
 def _as_expert(chain: ExpertChain, request: Request, finished: list[tuple[str, str]]) -> Request:
@@ -113,7 +119,7 @@ def _as_expert(chain: ExpertChain, request: Request, finished: list[tuple[str, s
     earlier = conversation.instructions() if quoted else conversation.earlier
     model = request.model if chain.llm is None else chain.llm
     return request.override(
-        model=with_temperature(model, chain.expert.temperature),
+        model=model,
         messages=[*earlier, conversation.reworded(question), *conversation.later],  # type: ignore[list-item]
     )
 

@@ -1,20 +1,27 @@
 """Asking a model, and reading its reply: the answer, the reasoning, and how it ended."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from langchain_core.exceptions import IncompleteStreamError
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, message_chunk_to_message
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.runnables.utils import AddableDict
 
-from routerchain.core.reasoning import Splitter, split_reasoning
+from routerchain.core.reasoning import Splitter, lone_closing, split_reasoning
 from routerchain.core.steps import Steps, call
-from routerchain.models.finish import early_stop
+from routerchain.models.finish import FinishWatcher, early_stop
 from routerchain.models.messages import text_of
-from routerchain.models.run import Run
+from routerchain.models.run import Run, within
+from routerchain.models.settings import habits_of, with_settings
 
 FinishReason = Literal["stop", "length", "content_filter", "refusal"]
+
+_OPENED_IN_THE_PROMPT = re.compile(r"(?<![a-z0-9])(?:r1|qwq|thinking)(?![a-z0-9])", re.I)
+"""Models whose chat template writes the opening tag for them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +31,24 @@ class Reply:
     finish_reason: FinishReason = "stop"
     message: AIMessage | None = None
     """The model's own message, as it wrote it. A completion model gives none."""
+
+    def outputs(self) -> dict[str, Any]:
+        """As a chain's result."""
+        reasoning = {"reasoning": self.reasoning} if self.reasoning else {}
+        return {"text": self.text, **reasoning, "finish_reason": self.finish_reason}
+
+    def as_message(self) -> AIMessage:
+        """The answer alone, under the model's id: LangGraph would stream any other again."""
+        message = self.message or AIMessage(self.text)
+        extras = {"reasoning_content": self.reasoning} if self.reasoning else {}
+        metadata = {**message.response_metadata, "finish_reason": self.finish_reason}
+        update: dict[str, Any] = {"response_metadata": metadata}
+        if self.message is None or message.text != self.text:
+            update |= {
+                "content": self.text,
+                "additional_kwargs": message.additional_kwargs | extras,
+            }
+        return message.model_copy(update=update)
 
 
 def reply_of(said: Any, *, verbatim: bool = False) -> Reply:
@@ -51,23 +76,56 @@ def ask(
     `settings` have OpenAI's names, whatever the provider. `kwargs` go to the model as they are.
     With `verbatim`, reasoning tags stay in the text, and nothing but the text is streamed.
     """
-    kwargs = {**(settings or {}), **kwargs}
-    if not run.streaming:
-        said = yield call(llm, "invoke", prompt, run.child(), **kwargs)
-        return reply_of(said, verbatim=verbatim)
-    splitter = Splitter()
+    habits = habits_of(llm)
+    unopened = habits.omits_opening_tag
+    if unopened is None:
+        name = getattr(llm, "model_name", None) or getattr(llm, "model", "")
+        unopened = isinstance(name, str) and bool(_OPENED_IN_THE_PROMPT.search(name))
+    stream = _Stream(key, None if verbatim else Splitter(unopened=unopened))
+    finish = FinishWatcher()
 
-    def show(piece: Any, *, last: bool = False) -> dict[str, str]:
-        if verbatim:
-            return {key: text} if (text := text_of(piece)) else {}
-        tagged, text = splitter.feed(text_of(piece), last=last)
-        parts = {"reasoning": _reasoning_in(piece) + tagged, key: text}
-        return {name: part for name, part in parts.items() if part}
+    def attempt(model: Any) -> Steps[Any]:
+        config = run.child() if isinstance(llm, BaseChatModel) else finish.added_to(run.child())
+        if not run.streaming:
+            return (yield from within(config, call(model, "invoke", prompt, config, **kwargs)))
+        return _joined((yield from run.relay(model, prompt, stream.show, config, **kwargs)))
 
-    pieces = yield from run.relay(llm, prompt, show, **kwargs)
-    if rest := show("", last=True):
+    said = yield from with_settings(llm, settings or {}, attempt, lambda: not stream.begun)
+    if run.streaming and _broke_off(said, finish.metadata):
+        raise IncompleteStreamError("The model's stream ended before its answer did.")
+    if run.streaming and (rest := stream.show("", last=True)):
         yield AddableDict(rest)
-    return reply_of(_joined(pieces), verbatim=verbatim)
+    reply = reply_of(said, verbatim=verbatim)
+    if reply.finish_reason == "stop":
+        habits.omits_opening_tag = lone_closing(text_of(said)) is not None
+    return replace(reply, finish_reason=finish.stop) if finish.stop else reply
+
+
+@dataclass(slots=True)
+class _Stream:
+    """Turns a model's pieces into a chain's chunks."""
+
+    key: str
+    splitter: Splitter | None
+    begun: bool = False
+
+    def show(self, piece: Any, *, last: bool = False) -> dict[str, str]:
+        written, apart = text_of(piece), _reasoning_in(piece)
+        self.begun = self.begun or bool(written or apart)
+        if self.splitter is None:
+            return {self.key: written} if written else {}
+        self.splitter.unopened &= not apart
+        tagged, text = self.splitter.feed(written, last=last)
+        parts = {"reasoning": apart + tagged, self.key: text}
+        held = {self.key: ""} if written and self.splitter.unopened else {}  # a sign of life
+        return {name: part for name, part in parts.items() if part} or held
+
+
+def _broke_off(said: Any, watched: Mapping[str, Any]) -> bool:
+    """The two cases that `require_finish_signal` misses."""
+    if isinstance(said, AIMessage):  # OpenRouter's word for a provider that failed halfway
+        return said.response_metadata.get("finish_reason") == "error"
+    return watched.get("finish_reason", "") is None  # OpenAI's completions
 
 
 def _joined(pieces: list[Any]) -> Any:

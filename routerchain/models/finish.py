@@ -9,17 +9,25 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 
 EarlyStop = Literal["length", "content_filter", "refusal"]
 
-_KEYS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
+_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "normalized_finish_reason")
+_FILTERS = (
+    "content_filter content_filtered guardrail_intervened safety recitation blocklist"
+    " prohibited_content spii image_safety"
+)
 _EARLY_STOPS: dict[str, EarlyStop] = {
     "length": "length",
     "max_tokens": "length",
-    "content_filter": "content_filter",
+    "model_length": "length",
+    "model_context_window_exceeded": "length",
     "refusal": "refusal",
+    **dict.fromkeys(_FILTERS.split(), "content_filter"),
 }
 
 
 def early_stop(metadata: Mapping[str, Any]) -> EarlyStop | None:
     """Why the model stopped before the end of its reply, in whichever provider's words."""
+    if (metadata.get("prompt_feedback") or {}).get("block_reason"):  # Gemini
+        return "content_filter"
     stops = (_EARLY_STOPS.get(str(metadata.get(key)).lower()) for key in _KEYS)
     return next(filter(None, stops), None)
 
@@ -29,10 +37,9 @@ class FinishWatcher(BaseCallbackHandler):
 
     run_inline = True
 
-    def __init__(self, ignoring: str | None = None) -> None:
-        """`ignoring` is the tag of calls that don't count."""
-        self.ignoring = ignoring
+    def __init__(self) -> None:
         self.stop: EarlyStop | None = None
+        self.metadata: Mapping[str, Any] = {}
 
     def added_to(self, config: RunnableConfig) -> RunnableConfig:
         config = ensure_config(config)
@@ -48,10 +55,9 @@ class FinishWatcher(BaseCallbackHandler):
         """Without this, LangChain formats every prompt as text for `on_llm_start`."""
 
     def on_llm_end(self, response: LLMResult, **kwargs: Any) -> None:
-        if self.ignoring in (kwargs.get("tags") or ()):
-            return
         self.stop = None
         for generations in response.generations:
             for generation in generations:
                 metadata = getattr(getattr(generation, "message", None), "response_metadata", {})
-                self.stop = self.stop or early_stop(metadata or generation.generation_info or {})
+                self.metadata = metadata or generation.generation_info or {}
+                self.stop = self.stop or early_stop(self.metadata)

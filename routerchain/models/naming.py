@@ -6,15 +6,16 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from langchain_core.exceptions import ModelInvalidRequestError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
 
 from routerchain.core.steps import Steps
+from routerchain.models.failures import failure_of
 from routerchain.models.finish import EarlyStop, FinishWatcher
-from routerchain.models.loading import with_temperature, without_streaming
+from routerchain.models.loading import without_streaming
 from routerchain.models.messages import text_of
 from routerchain.models.run import NOSTREAM, Run
+from routerchain.models.settings import configured, with_settings
 
 AS_NAME = "Don't answer the message. Reply with only the name of one expert, or DEFAULT."
 # Local servers enforce a schema without showing it to the model.
@@ -49,45 +50,52 @@ class Namer:
         """`prompt(reply_format=...)` gives the text to send."""
         finish = FinishWatcher()
         config = finish.added_to(run.child(NOSTREAM))
-        if self.structured and (constrained := self._constrained(names)):
+
+        def with_schema(llm: Any) -> Steps[Any]:
+            if (constrained := _constrained(llm, names)) is None:
+                return None
+            return (yield from run.invoke(constrained, prompt(reply_format=AS_JSON), config))
+
+        if self.structured:
+            # Only here: plain text is the last resort, and must give nothing to refuse.
+            cold = {"temperature": 0} if "temperature" in type(self.llm).model_fields else {}
             try:
-                message = yield from run.invoke(constrained, prompt(reply_format=AS_JSON), config)
-                return Reply(_written(message, whole=finish.stop is None), finish.stop)
+                if (message := (yield from with_settings(self.llm, cold, with_schema))) is not None:
+                    return Reply(_written(message, whole=finish.stop is None), finish.stop)
             except Exception as error:
                 if stop := _STOPPED.get(type(error).__name__):
                     return Reply("", stop)
                 if not _is_refused_request(error):
                     raise
         plain = prompt(reply_format=AS_NAME) + "\n\nExpert:"  # or a completion model writes on
-        text = text_of((yield from run.invoke(self.llm, plain, config)))
+        text = text_of((yield from run.invoke(configured(self.llm, {}), plain, config)))
         self.structured = False  # plain text worked where the schema didn't
         return Reply(text, finish.stop)
 
-    def _constrained(self, names: Sequence[str]) -> Any:
-        listable = len(names) < _MAX_ENUM and not any(map(_NEEDS_ESCAPING.search, names))
-        choices = {"enum": [*names, DEFAULT]} if listable else {}
-        schema = {
-            "title": "route",
-            "description": "The expert who should answer.",
-            "type": "object",
-            "properties": {"destination": {"type": "string", **choices}},
-            "required": ["destination"],
-            "additionalProperties": False,
-        }
-        # Only here: a model that refuses a temperature is then asked in plain text, with none.
-        has_temperature = "temperature" in type(self.llm).model_fields
-        build = with_temperature(self.llm, 0 if has_temperature else None).with_structured_output
-        options: dict[str, Any] = {}
-        if "strict" in inspect.signature(build).parameters:
-            options["strict"] = True
-        if _TOOLS_ONLY.match(str(getattr(self.llm, "model_name", ""))):
-            options["method"] = "function_calling"
-        try:
-            model = getattr(build(schema, **options), "first", None)
-        except (NotImplementedError, ValueError):
-            return None
-        # The model without the parser after it, which would complete a name that was cut off.
-        return model if isinstance(model, RunnableBinding) else None
+
+def _constrained(llm: Any, names: Sequence[str]) -> Any:
+    listable = len(names) < _MAX_ENUM and not any(map(_NEEDS_ESCAPING.search, names))
+    choices = {"enum": [*names, DEFAULT]} if listable else {}
+    schema = {
+        "title": "route",
+        "description": "The expert who should answer.",
+        "type": "object",
+        "properties": {"destination": {"type": "string", **choices}},
+        "required": ["destination"],
+        "additionalProperties": False,
+    }
+    build = llm.with_structured_output
+    options: dict[str, Any] = {}
+    if "strict" in inspect.signature(build).parameters:
+        options["strict"] = True
+    if _TOOLS_ONLY.match(str(getattr(llm, "model_name", ""))):
+        options["method"] = "function_calling"
+    try:
+        model = getattr(build(schema, **options), "first", None)
+    except (NotImplementedError, ValueError):
+        return None
+    # The model without the parser after it, which would complete a name that was cut off.
+    return model if isinstance(model, RunnableBinding) else None
 
 
 def _written(message: Any, *, whole: bool) -> str:
@@ -101,7 +109,8 @@ def _written(message: Any, *, whole: bool) -> str:
 
 def _is_refused_request(error: Exception) -> bool:
     """Servers refuse a schema with any status; with some of them, only the words can tell."""
-    status = getattr(error, "status_code", None)
-    if isinstance(error, ModelInvalidRequestError) or status in (400, 415, 422, 501):
+    if (failure := failure_of(error)) is None:
+        return False
+    if failure.kind == "invalid" or failure.status in (415, 501):
         return True
-    return status in (404, 500) and _ABOUT_THE_SCHEMA.search(str(error)) is not None
+    return failure.status in (404, 500) and _ABOUT_THE_SCHEMA.search(str(error)) is not None

@@ -30,6 +30,7 @@ _HISTORY_KEYS = ("history", "chat_history")
 _BESIDE_THE_ANSWER = {
     *_HISTORY_KEYS,
     "decision",
+    "finish_reason",
     "full_generation",
     "generated_question",
     "intermediate_steps",
@@ -125,6 +126,8 @@ class Destination:
     def _call_chain(self, inputs: Values, run: Run) -> Steps[Values]:
         source = self._answer_among(self.target.output_keys) or self.answer_key
         streamed = {source: self.answer_key or source} if source else None
+        if streamed and getattr(self.target, "takes_history", False):  # an expert
+            streamed["reasoning"] = "reasoning"
         outputs = yield from outputs_of(self.target, inputs, run, streamed, with_inputs=True)
         if source not in outputs:  # an agent that is built on a Runnable declares no outputs
             source = answer_in(outputs, inputs)

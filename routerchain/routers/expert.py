@@ -9,8 +9,8 @@ from pydantic import InstanceOf
 from routerchain.catalog import Catalog, Expert
 from routerchain.chains.base import Chain, Values
 from routerchain.core.steps import Steps, call
-from routerchain.models.calling import ask
-from routerchain.models.loading import load_model, sending_text, with_temperature
+from routerchain.models.calling import Reply, ask
+from routerchain.models.loading import load_model, sending_text
 from routerchain.models.messages import as_history
 from routerchain.models.run import Run
 
@@ -43,15 +43,19 @@ class ExpertChain(Chain):
 
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
         if (reply := self.expert.reply(inputs)) is not None:
-            return {"text": reply}
+            return Reply(reply).outputs()
         messages, sources = yield from self.prompt_for(inputs)
         given = run.config.get("configurable", {})
         prompt = convert_to_messages(with_instructions(messages, given.get("instructions", "")))
         _attach(prompt, given.get("attachments", []))
+        answer = yield from self.ask(prompt, run, given.get("model_kwargs"))
+        return answer.outputs() | ({} if self.documents is None else {"sources": sources})
+
+    def ask(self, prompt: list[BaseMessage], run: Run, settings: Any = None) -> Steps[Reply]:
+        """The caller's settings win over the expert's own."""
         llm = load_model() if self.llm is None else self.llm
-        settings = given.get("model_kwargs", {})
-        text = (yield from ask(llm, ChatPromptValue(messages=prompt), run, settings=settings)).text
-        return {"text": text} if self.documents is None else {"text": text, "sources": sources}
+        settings = {"temperature": self.expert.temperature, **(settings or {})}
+        return ask(llm, ChatPromptValue(messages=prompt), run, settings=settings)
 
     def prompt_for(self, inputs: Values) -> Steps[tuple[list[tuple[str, str]], list[str]]]:
         """The finished prompt as (role, text) pairs, and the files that its passages are from."""
@@ -93,8 +97,6 @@ def expert_chains(catalog: Catalog, llm: Any, embeddings: Any = None) -> dict[st
     chains = {}
     for expert in experts:
         model = models.get(expert.model, llm)
-        if model is not None:
-            model = with_temperature(model, expert.temperature)
         chains[expert.name] = ExpertChain(expert=expert, llm=model, name=expert.name)
         if expert.documents:
             from routerchain.documents import DocumentIndex  # FAISS is slow to import

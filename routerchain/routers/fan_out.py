@@ -11,7 +11,7 @@ from routerchain.chains.base import Values
 from routerchain.chains.llm import LLMChain
 from routerchain.core.decision import Decision
 from routerchain.core.steps import Steps, together
-from routerchain.models.calling import ask
+from routerchain.models.calling import Reply, ask
 from routerchain.models.loading import without_streaming
 from routerchain.models.run import NOSTREAM, Run
 from routerchain.routers.expert import ExpertChain
@@ -89,7 +89,10 @@ class FanOutChain(MultiPromptChain):
         outputs = {"answers": answers}
         if sources := [source for result in results for source in result.get("sources", ())]:
             outputs["sources"] = list(dict.fromkeys(sources))
-        return outputs | {"text": (yield from self._merge(given[self._question_key], answers, run))}
+        merged = yield from self._merge(given[self._question_key], answers, run)
+        endings = [merged.finish_reason, *(each.get("finish_reason", "stop") for each in results)]
+        early = next((ending for ending in endings if ending != "stop"), "stop")
+        return outputs | merged.outputs() | {"finish_reason": early}
 
     def _answer_quietly(
         self, name: str, forwarded: Values, given: Values, run: Run
@@ -100,19 +103,19 @@ class FanOutChain(MultiPromptChain):
             destination.target = expert.model_copy(update={"llm": without_streaming(expert.llm)})
         return destination.call(forwarded, given, run)
 
-    def _merge(self, question: str, answers: dict[str, str], run: Run) -> Steps[str]:
+    def _merge(self, question: str, answers: dict[str, str], run: Run) -> Steps[Reply]:
         """A fixed response is never reworded: it follows the merged text as it was written."""
         written = {name: text for name, text in answers.items() if not self._is_fixed(name)}
         llm = self.summary_llm if self.merge_llm is None else self.merge_llm
         if len(written) < 2 or llm is None:
-            return "\n\n".join(answers.values())
+            return Reply("\n\n".join(answers.values()))
         quoted = "\n\n".join(f"Answer from {name}:\n{text}" for name, text in written.items())
         prompt = MERGE_TEMPLATE.format(question=question, answers=quoted)
-        merged = (yield from ask(llm, prompt, run)).text
+        merged = yield from ask(llm, prompt, run)
         fixed = "".join(f"\n\n{text}" for name, text in answers.items() if name not in written)
         if fixed:
             yield AddableDict(text=fixed)
-        return merged + fixed
+        return replace(merged, text=merged.text + fixed)
 
     def _is_fixed(self, name: str) -> bool:
         chain = self.destination_chains[name]

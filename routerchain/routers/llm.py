@@ -19,8 +19,9 @@ from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.steps import Steps, call
 from routerchain.limits import checked_question
+from routerchain.models.failures import failure_name
 from routerchain.models.finish import FinishWatcher
-from routerchain.models.loading import failure_name, load_model, resolve_model
+from routerchain.models.loading import load_model, resolve_model
 from routerchain.models.messages import as_history
 from routerchain.models.naming import DEFAULT, Namer
 from routerchain.models.run import NOSTREAM, Run

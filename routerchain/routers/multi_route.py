@@ -21,7 +21,7 @@ from routerchain.core.history import Turn
 from routerchain.core.names import match_name
 from routerchain.core.steps import Steps, call, threaded
 from routerchain.core.workers import DATABASE
-from routerchain.models.loading import failure_name
+from routerchain.models.failures import failure_name
 from routerchain.models.run import Run, session_of, within
 from routerchain.routers.base import RouterChain, decision_in, undecided
 from routerchain.routers.destination import Destination, answer_in

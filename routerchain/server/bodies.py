@@ -45,7 +45,19 @@ _HARMLESS: dict[str, tuple[Any, ...]] = {
 }
 _BOUNDED = Field(max_length=REQUEST_ITEMS, fail_fast=True)
 _EXPLAIN = "Fill the decision's `nearest` with the closest examples."
+_IN_THE_RESULT = ("text", "decision", "reasoning", "finish_reason")
 _NO_TEXT = "(attachment)"
+
+
+def _at_most(keys: int) -> BeforeValidator:
+    """Checked first, since each wrong item of a mapping would cost an error object."""
+
+    def check(mapping: Any) -> Any:
+        if isinstance(mapping, dict) and len(mapping) > keys:
+            raise ValueError(f"send at most {keys:,} keys")
+        return mapping
+
+    return BeforeValidator(check)
 
 
 class Body(BaseModel):
@@ -76,9 +88,9 @@ class Part(Body):
     text: str | None = None
     refusal: str | None = None
     image_url: Image | None = None
-    input_audio: Annotated[dict[Literal["data", "format"], str], _BOUNDED] | None = None
+    input_audio: Annotated[dict[Literal["data", "format"], str], _at_most(2)] | None = None
     # No file_id: it would name a file in the operator's account, not in the client's.
-    file: Annotated[dict[Literal["file_data", "filename"], str], _BOUNDED] | None = None
+    file: Annotated[dict[Literal["file_data", "filename"], str], _at_most(2)] | None = None
 
     @model_validator(mode="after")
     def _holds_its_type(self) -> "Part":
@@ -96,6 +108,7 @@ class Message(Body):
     content: Annotated[list[Part], _BOUNDED] = []
     name: str | None = Field(None, description="Put before the text, as the speaker's name.")
     refusal: str | None = None
+    reasoning_content: str | None = Field(None, description="An earlier answer's. It is not used.")
 
     @field_validator("content", mode="before", json_schema_input_type=str | list[Part])
     @classmethod
@@ -169,7 +182,7 @@ class Sampling(Body):
         return [stop] if isinstance(stop, str) else stop
 
     def model_kwargs(self) -> dict[str, Any]:
-        """Under the names that LangChain's models share."""
+        """Under the names in `models.providers.SETTINGS`."""
         given = {name: getattr(self, name) for name in self.model_fields_set & SAMPLING}
         if "max_completion_tokens" in given:
             given["max_tokens"] = given.pop("max_completion_tokens")
@@ -197,7 +210,7 @@ class ChatRequest(Sampling):
         description="Store the turn here.",
     )
     explain: bool = Field(False, description=_EXPLAIN)
-    variables: Annotated[dict[str, str], _BOUNDED] = Field(
+    variables: Annotated[dict[str, str], _at_most(REQUEST_ITEMS)] = Field(
         {}, description="For those that the catalog leaves open."
     )
 
@@ -212,7 +225,7 @@ class ChatRequest(Sampling):
     @field_validator("variables")
     @classmethod
     def _not_built_in(cls, variables: dict[str, str]) -> dict[str, str]:
-        if taken := sorted({*RESERVED, "text", "decision"}.intersection(variables)):
+        if taken := sorted({*RESERVED, *_IN_THE_RESULT}.intersection(variables)):
             raise ValueError(f"'{taken[0]}' is filled by the server")
         return variables
 

@@ -8,19 +8,17 @@ from contextlib import aclosing
 from typing import Any, cast
 
 from fastapi import APIRouter, Request, Response
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 
 from routerchain.core.decision import Decision
-from routerchain.models.finish import FinishWatcher
-from routerchain.models.run import NOSTREAM
 from routerchain.server.bodies import ChatRequest, history_of
 from routerchain.server.failures import ApiError
 from routerchain.server.responses import EventStream, Json, event
 from routerchain.server.service import Service, owner_of, service_of
 
 MODEL = {"id": "routerchain", "object": "model", "created": 0, "owned_by": "routerchain"}
-_FINISH_REASONS = {None: "stop", "refusal": "content_filter"}
 
 router = APIRouter(prefix="/v1", tags=["OpenAI"])
 
@@ -48,20 +46,17 @@ class Completion:
     def __init__(self, body: ChatRequest, service: Service, owner: str) -> None:
         self._began = time.perf_counter()
         self._body, self._metrics, self._meter = body, service.metrics, _Meter()
-        served = service.live.current
-        if refused := sorted(served.unsupported.intersection(body.model_kwargs())):
-            message = f"'{refused[0]}' is not supported by this server's model."
-            raise ApiError(400, "unsupported_parameter", message, refused[0])
-        self._chain = served.chain
+        self._chain = service.live.current.chain
         self._inputs = _inputs(body)
         self._config = RunnableConfig(callbacks=[self._meter], configurable=_options(body, owner))
 
     async def whole(self) -> dict[str, Any]:
         result = await self._chain.ainvoke(self._inputs, self._config)
         message = {"role": "assistant", "content": result["text"], "refusal": None}
+        message |= _delta(result)
         return {
             **self._heading("chat.completion", result["decision"]),
-            "choices": [_choice("message", message, self._meter.finish_reason)],
+            "choices": [_choice("message", message, _finish_reason(result))],
             "usage": self._usage(),
             "decision": result["decision"].to_dict(),
             **_sources(result),
@@ -78,14 +73,15 @@ class Completion:
                 return event({**heading, "choices": [_choice("delta", delta, finish)], **extra})
 
             part = await anext(chunks)
-            first = {"role": "assistant", "content": part.get("text", "")}
+            first = {"role": "assistant", "content": "", **_delta(part)}
             yield chunk(first, decision=decision.to_dict())
             self._metrics.first_token.observe(time.perf_counter() - self._began)
             async for part in chunks:
-                if part.get("text"):
-                    yield chunk({"content": part["text"]})
+                # Text that is held back comes as "", and keeps the request alive.
+                if (delta := _delta(part)) or part == {"text": ""}:
+                    yield chunk(delta)
         usage = self._usage()
-        yield chunk({}, self._meter.finish_reason, **_sources(part))
+        yield chunk({}, _finish_reason(part), **_sources(part))
         if self._body.stream_options.include_usage:
             yield event({**heading, "choices": [], "usage": usage})
 
@@ -109,6 +105,17 @@ class Completion:
 
 def _choice(key: str, content: object, finish_reason: str | None) -> dict[str, Any]:
     return {"index": 0, key: content, "logprobs": None, "finish_reason": finish_reason}
+
+
+def _delta(part: dict[str, Any]) -> dict[str, str]:
+    names = {"reasoning": "reasoning_content", "text": "content"}
+    return {name: part[key] for key, name in names.items() if part.get(key)}
+
+
+def _finish_reason(result: dict[str, Any]) -> str:
+    """OpenAI's API has no finish reason for a refusal."""
+    reason: str = result.get("finish_reason", "stop")
+    return "content_filter" if reason == "refusal" else reason
 
 
 def _sources(result: dict[str, Any]) -> dict[str, Any]:
@@ -141,23 +148,22 @@ def _options(body: ChatRequest, owner: str) -> dict[str, Any]:
     }
 
 
-class _Meter(FinishWatcher):
-    """Adds up the tokens of the router's and the expert's calls, and notes how the answer ended."""
+class _Meter(BaseCallbackHandler):
+    """Adds up the tokens of the router's and the expert's calls."""
+
+    run_inline = True
 
     def __init__(self) -> None:
-        super().__init__(ignoring=NOSTREAM)
         self.tokens: Counter[str] = Counter()
 
     @property
     def ignore_chain(self) -> bool:
         return True
 
-    @property
-    def finish_reason(self) -> str | None:
-        return _FINISH_REASONS.get(self.stop, self.stop)
+    def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
+        """Without this, LangChain formats every prompt as text for `on_llm_start`."""
 
     def on_llm_end(self, response: LLMResult, **kwargs: Any) -> None:
-        super().on_llm_end(response, **kwargs)
         message = getattr(response.generations[0][0], "message", None)
         usage = getattr(message, "usage_metadata", None) or {}
         self.tokens["prompt"] += usage.get("input_tokens", 0)

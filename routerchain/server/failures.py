@@ -6,20 +6,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
-from langchain_core import exceptions as model_errors
 from starlette.exceptions import HTTPException
 
 from routerchain.core.errors import InputError, LimitError, SetupError
-from routerchain.models.loading import raised_in_a_model
+from routerchain.models.failures import failure_of
 from routerchain.server.responses import Json
 from routerchain.sessions import StorageError
 
 logger = logging.getLogger("routerchain.server")
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-# By name, since providers' SDKs and the HTTP libraries under them each define their own.
-_TIMEOUTS = {"TimeoutError", "ModelTimeoutError", "TimeoutException"}
-_MODEL_FAILURES = {"ModelError", "APIError", "TransportError", "ConnectionError"}
 
 
 class ApiError(Exception):
@@ -80,26 +76,25 @@ def _from_validation(problem: Mapping[str, Any]) -> ApiError:
 def _from_model(error: Exception) -> ApiError | None:
     """A provider's words are passed on only when they are about the client's own request. The
     others may name the operator's account or quote part of its key."""
-    status = getattr(error, "status_code", None)
-    kinds = {kind.__name__ for kind in type(error).__mro__}
-    if kinds & _TIMEOUTS:
+    failure = failure_of(error)
+    if isinstance(error, TimeoutError) or (failure and failure.kind == "timeout"):
         return ApiError(504, "model_timeout", "The model did not answer in time.")
-    if isinstance(error, model_errors.ContextOverflowError):
-        message = "The conversation is too long for the model. Send fewer or shorter messages."
-        return ApiError(400, "context_length_exceeded", message, "messages")
-    if isinstance(error, model_errors.ModelRateLimitError) or status == 429:
-        wait = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
-        headers = {"Retry-After": wait} if wait.isascii() and wait.isdigit() else None
-        return ApiError(429, "model_rate_limited", "The model is rate limited.", headers=headers)
-    if isinstance(error, model_errors.ModelInvalidRequestError) or status == 400:
-        body = getattr(error, "body", None)
-        said = body.get("message", error) if isinstance(body, dict) else error
-        return ApiError(400, "model_refused", f"The model refused the request: {said!s:.500}")
-    if kinds & _MODEL_FAILURES or status or raised_in_a_model(error):
-        cause = f"status {status}" if status else type(error).__name__
-        logger.warning("The model's provider failed (%s).", cause)
-        return ApiError(502, "model_failed", f"The model's provider failed ({cause}).")
-    return None
+    if failure is None:
+        return None
+    match failure.kind:
+        case "too_long":
+            message = "The conversation is too long for the model. Send fewer or shorter messages."
+            return ApiError(400, "context_length_exceeded", message, "messages")
+        case "rate_limit":
+            headers = {"Retry-After": failure.retry_after} if failure.retry_after else None
+            message = "The model is rate limited."
+            return ApiError(429, "model_rate_limited", message, headers=headers)
+        case "invalid":
+            message = f"The model refused the request: {failure.said:.500}"
+            return ApiError(400, "model_refused", message)
+    cause = f"status {failure.status}" if failure.status else type(error).__name__
+    logger.warning("The model's provider failed (%s).", cause)
+    return ApiError(502, "model_failed", f"The model's provider failed ({cause}).")
 
 
 def _unexpected(error: Exception) -> ApiError:

@@ -5,16 +5,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from langchain_core.language_models import BaseLanguageModel
 
 from routerchain.catalog import Catalog
 from routerchain.catalog.formats.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
 from routerchain.core.errors import RouterChainError
 from routerchain.routers.multi_prompt import MultiPromptChain
 from routerchain.server.batching import Batcher
-from routerchain.server.bodies import SAMPLING
 from routerchain.server.failures import logger
 from routerchain.server.metrics import Metrics
 
@@ -30,17 +26,6 @@ class Served:
         self.batcher = Batcher(chain.router_chain)
         experts = {**chain.destination_chains, catalog.default.name: chain.default_chain}
         self.models = {name: getattr(expert, "llm", None) for name, expert in experts.items()}
-        self.unsupported = frozenset[str]().union(*map(_unsupported, self.models.values()))
-        """The parameters that some expert's model would ignore."""
-
-
-def _unsupported(model: Any) -> frozenset[str]:
-    model = getattr(model, "bound", model)
-    if not isinstance(model, BaseLanguageModel):
-        return frozenset()
-    if hasattr(getattr(model, "llm", None), "pipeline"):  # the local model's are fixed at loading
-        return SAMPLING
-    return SAMPLING - {"stop", *type(model).model_fields}
 
 
 class LiveChain:

@@ -24,7 +24,7 @@ def desks():
 @pytest.mark.parametrize("model", ["chat", "completion"])
 def test_routes_and_answers(request, model, provider, call):
     result = call(MultiPromptChain.from_catalog("experts", request.getfixturevalue(model)), POEM)
-    assert sorted(result) == ["decision", "input", "text"]
+    assert sorted(result) == ["decision", "finish_reason", "input", "text"]
     assert (result["input"], result["decision"].destination) == (POEM, "poet")
     assert Catalog.load("experts")["poet"].prompt in provider.prompts[-1]
     assert result["text"].endswith(POEM)
@@ -34,7 +34,8 @@ def test_a_stream_gives_the_decision_then_the_tokens(chat, provider, chunks_of):
     provider.script += ['{"destination": "poet"}', "Buds break open"]
     chunks = chunks_of(MultiPromptChain.from_catalog("experts", chat, router="llm"), POEM)
     assert chunks[0]["decision"].destination == "poet"
-    assert chunks[1:] == [{"text": "Buds"}, {"text": " break"}, {"text": " open"}, {"input": POEM}]
+    assert chunks[1:-1] == [{"text": "Buds"}, {"text": " break"}, {"text": " open"}]
+    assert chunks[-1] == {"input": POEM, "finish_reason": "stop"}
 
 
 def test_the_question_is_never_rewritten(chat, provider):

@@ -101,7 +101,7 @@ def test_the_routers_call_is_counted_and_never_shown(start, provider):
     question = "@poet Something nice."
     completion = server.ask(question, max_tokens=7)
     assert completion.usage.total_tokens == 4
-    assert [request.get("max_completion_tokens") == 7 for request in provider.requests] == [0, 1]
+    assert [request.get("max_tokens") == 7 for request in provider.requests] == [0, 1]
     streamed = "".join(c.choices[0].delta.content or "" for c in server.ask(question, stream=True))
     assert streamed == completion.choices[0].message.content
 
@@ -137,7 +137,7 @@ def test_a_history_template_gets_the_attachments_too(start, folder, provider):
 def test_sampling_parameters_reach_the_model(server, provider):
     sampling = {"temperature": 0, "top_p": 0.5, "seed": 0, "presence_penalty": 1}
     server.ask(**sampling, stop="END", max_completion_tokens=5)
-    expected = {**sampling, "stop": ["END"], "max_completion_tokens": 5}
+    expected = {**sampling, "stop": ["END"], "max_tokens": 5}
     assert expected.items() <= provider.requests[0].items()
 
 
@@ -180,11 +180,9 @@ def test_what_cannot_be_honoured_is_refused_by_name(server, provider):
     assert provider.requests == []
 
 
-def test_a_parameter_that_the_model_would_ignore_is_refused(start):
+def test_a_parameter_that_the_model_lacks_costs_no_answer(start):
     server = start(llm=FakeListChatModel(responses=["Roses"]))
-    assert server.ask(frequency_penalty=0).choices[0].message.content == "Roses"
-    with pytest.raises(openai.BadRequestError, match="'seed' is not supported"):
-        server.ask(seed=1)
+    assert server.ask(seed=1).choices[0].message.content == "Roses"
 
 
 def test_open_variables_come_from_the_request(start, folder, provider):

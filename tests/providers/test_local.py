@@ -1,0 +1,21 @@
+"""The real local model. It is run only where the `local` extra is installed."""
+
+import pytest
+
+from tests.support.ways import WAYS
+
+pytest.importorskip("langchain_huggingface")
+pytestmark = pytest.mark.filterwarnings("default")
+
+
+@pytest.mark.parametrize("way", ["invoke", "astream"])
+def test_the_local_model_takes_a_limit_and_says_how_it_ended(chain_on, way):
+    chain = chain_on("local:HuggingFaceTB/SmolLM2-135M-Instruct")
+
+    def answer(question, **settings):
+        return WAYS[way](chain, question, {"configurable": {"model_kwargs": settings}})
+
+    cut = answer("A long poem, please", max_tokens=3, temperature=0.7, top_p=0.9, seed=1)
+    assert cut["finish_reason"] == "length"
+    assert 0 < len(cut["text"].split()) <= 3
+    assert answer("Hello", temperature=0)["finish_reason"] == "stop"

@@ -1,0 +1,146 @@
+"""Models that callers build, wrap or fake."""
+
+import pytest
+from langchain_core.exceptions import IncompleteStreamError
+from langchain_core.language_models import FakeListChatModel, FakeListLLM
+from langchain_core.messages import HumanMessage
+from langchain_core.output_parsers import StrOutputParser
+from langchain_openai import ChatOpenAI
+
+from routerchain import LLMChain, LLMRouterChain, catalog_graph, load_model
+from tests.providers.wire import Script
+from tests.support.fake_openai import Reply
+from tests.support.ways import WAYS
+
+POEM = "A poem, please"
+WRAPPINGS = {
+    "bare": lambda llm: llm,
+    "bound": lambda llm: llm.bind(temperature=1.5),
+    "retrying": lambda llm: llm.with_retry(stop_after_attempt=1),
+    "with fallbacks": lambda llm: llm.with_fallbacks([llm]),
+}
+
+
+def asking_for(**settings):
+    return {"configurable": {"model_kwargs": settings}}
+
+
+@pytest.fixture
+def own(wire):
+    return lambda model="m", **fields: ChatOpenAI(model=model, base_url=wire.url, **fields)
+
+
+@pytest.mark.parametrize("wrapping", WRAPPINGS)
+def test_a_wrapped_model_gets_settings_and_keeps_its_reasoning(chain_on, own, wire, wrapping):
+    llm = own(max_tokens=500)
+    chain = chain_on(WRAPPINGS[wrapping](llm))
+    wire.script = Script(reasoning="Rhyme it.")
+    assert WAYS["stream"](chain, POEM, asking_for(max_tokens=9))["reasoning"] == "Rhyme it."
+    (sent,) = wire.requests
+    assert (sent["temperature"], sent["max_tokens"]) == (0.2, 9)
+    assert "max_completion_tokens" not in sent
+    assert (type(llm), llm.temperature, llm.max_tokens) == (ChatOpenAI, None, 500)
+
+    wire.script = Script(finish=None)
+    with pytest.raises(IncompleteStreamError):
+        list(chain.stream(POEM))
+
+
+def test_a_server_that_gives_no_finish_reason_can_be_trusted(chain_on, own, wire):
+    wire.script = Script(finish=None)
+    chain = chain_on(own(require_finish_signal=False))
+    assert WAYS["stream"](chain, POEM)["text"] == "Roses are red."
+
+
+def test_done_ends_a_stream_that_has_no_finish_reason(chain_on, chat, provider, call):
+    provider.always = Reply("Roses", finish=None)
+    assert call(chain_on(chat), POEM)["text"] == "Roses"
+
+
+def test_a_model_that_gives_text_alone_still_says_how_it_ended(
+    chain_on, chat, completion, provider, call
+):
+    provider.always = Reply("Roses", finish="length")
+    for model in (completion, chat | StrOutputParser()):
+        assert call(chain_on(model), POEM)["finish_reason"] == "length"
+
+
+def test_a_completion_stream_that_breaks_off_raises(chain_on, completion, provider):
+    provider.always = Reply("Roses", finish=None)
+    with pytest.raises(IncompleteStreamError):
+        list(chain_on(completion).stream(POEM))
+
+
+def test_gpt_5_is_sent_no_temperature_unless_its_reasoning_is_off(chain_on, catalog, wire):
+    chain = chain_on("openai:gpt-5.5")
+    chain.invoke(POEM)
+    chain.invoke(POEM, asking_for(reasoning_effort="none"))
+    LLMRouterChain.from_catalog(catalog, "openai:gpt-5.5").decide(POEM)
+    assert [sent.get("temperature") for sent in wire.requests] == [None, 0.2, None]
+    assert "response_format" in wire.requests[-1]
+
+
+def test_a_setting_that_the_integration_refuses_is_dropped(chain_on, wire):
+    assert chain_on("anthropic:claude-sonnet-5-5").invoke(POEM, asking_for(top_p=0.5, max_tokens=9))
+    (sent,) = wire.requests
+    assert {"temperature", "top_p", "max_tokens"} & sent.keys() == {"max_tokens"}
+
+
+def test_a_token_limit_is_renamed_but_not_lifted(chain_on, own, wire):
+    wire.script = Script(refuses={"max_tokens": "Unsupported parameter: 'max_tokens'."})
+    chain_on(own()).invoke(POEM, asking_for(max_tokens=9))
+    assert wire.requests[-1]["max_completion_tokens"] == 9
+    wire.script = Script(refuses={"max_tokens": "max_tokens must be at least 16."})
+    with pytest.raises(Exception, match="at least 16"):
+        chain_on(own()).invoke(POEM, asking_for(max_tokens=9))
+
+
+def test_one_refused_value_does_not_cost_others_the_setting(chain_on, own, wire):
+    chain = chain_on(own())
+    wire.script = Script(refuses={"temperature": "temperature: range is 0 to 1"})
+    chain.invoke(POEM, asking_for(temperature=2))
+    wire.script = Script()
+    chain.invoke(POEM)
+    assert wire.requests[-1]["temperature"] == 0.2
+
+
+@pytest.mark.parametrize("spec", ["openai:m", "azure_openai:m", "anthropic:claude-sonnet-4-5"])
+def test_the_timeout_covers_the_wait_for_each_chunk(wire, monkeypatch, spec):
+    monkeypatch.setenv("ROUTERCHAIN_TIMEOUT", "600")
+    assert load_model(spec).stream_chunk_timeout == 600
+
+
+@pytest.mark.parametrize("fake", [FakeListChatModel, FakeListLLM])
+def test_tagged_reasoning_is_kept_out_of_an_experts_text_alone(chain_on, fake, call):
+    llm = fake(responses=["<think>Rhyme it.</think>\nRoses"])
+    result = call(chain_on(llm), POEM)
+    assert (result["text"], result["reasoning"]) == ("Roses", "Rhyme it.")
+    assert call(LLMChain.from_string(llm, "{input}"), POEM)["text"] == llm.responses[0]
+
+
+def test_reasoning_with_no_opening_tag_is_held_back_once_expected(chain_on, own, wire):
+    known, learned = chain_on(own("deepseek-r1:8b")), chain_on(own())
+    wire.script = Script(["Rhyme", " it.\n</", "think>\n\n", "Roses"])
+    assert learned.invoke(POEM)["text"] == "Roses"
+    for chain in (known, learned):
+        result = WAYS["stream"](chain, POEM)
+        assert (result["text"], result["reasoning"].strip()) == ("Roses", "Rhyme it.")
+    wire.script = Script()
+    assert WAYS["stream"](learned, POEM)["text"] == "Roses are red."
+    assert {"text": "Roses"} in list(learned.stream(POEM))
+
+
+def test_a_graphs_message_has_the_answer_alone_and_its_ending(catalog, router, own, wire):
+    wire.script = Script(["<think>Rhyme it.</think>", "Roses"], finish="length")
+    graph = catalog_graph(catalog, own(), router=router)
+    message = graph.invoke({"messages": [POEM]})["messages"][-1]
+    assert (message.text, message.additional_kwargs["reasoning_content"]) == ("Roses", "Rhyme it.")
+    assert message.response_metadata["finish_reason"] == "length"
+
+
+def test_bedrocks_cache_point_reaches_it(tmp_path, router, wire):
+    (tmp_path / "poet.md").write_text("---\ndescription: Poems\n---\nIn verse: {input}")
+    graph = catalog_graph(tmp_path, "bedrock_converse:us.amazon.nova-pro-v1:0", router=router)
+    point = {"cachePoint": {"type": "default"}}
+    graph.invoke({"messages": [HumanMessage([{"type": "text", "text": POEM}, point])]})
+    assert wire.requests[0]["messages"][0]["content"] == [{"text": f"In verse: {POEM}"}, point]

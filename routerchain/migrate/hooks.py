@@ -45,6 +45,9 @@ class _OldModule(ModuleType):
     def __getattr__(self, name: str) -> Any:
         path = f"{self.__name__}.{name}"
         message = f"module {self.__name__!r} has no attribute {name!r}"
+        if name == "__all__" and table.root_of(path) == "langchain_classic":
+            with suppress(ImportError):
+                return import_module(self.__name__).__all__
         if not _is_served(path):
             raise AttributeError(message)
         try:

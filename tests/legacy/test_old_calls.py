@@ -4,6 +4,8 @@ import asyncio
 import copy
 import json
 import pickle
+import subprocess
+import sys
 
 import pytest
 from langchain_classic.chains import loading
@@ -183,3 +185,9 @@ def test_a_validator_is_told_its_field():
 
     named = Named(first="a", last="b")
     assert (named.first, named.last) == ("first=a/0", "last=b/1")
+
+
+def test_a_classic_module_lists_its_names_under_run():
+    code = "import routerchain; routerchain.enable_legacy(); from langchain_classic import memory"
+    listed = subprocess.check_output([sys.executable, "-c", f"{code}; print(*memory.__all__)"])
+    assert b"ConversationBufferMemory" in listed.split()

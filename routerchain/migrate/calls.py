@@ -29,12 +29,14 @@ class CallRewriter:
     def rewrite(self) -> None:
         for call in self.scopes.all(ast.Call):
             self._check_string_path(call)
-            if call.keywords and self.kinds.of_class(call.func) in _MODELS:
+            if call.keywords and self.kinds.of_class(call.func) in (*_MODELS, "tool"):
                 self._rewrite_constructor(call)
             self._rewrite_method(call.func, call.func, "__call__")
         for node in self.scopes.all(ast.Attribute):
             if node.attr in (*_REMOVED, *_ASYNC) and node.attr != "__call__":
                 self._rewrite_method(node, node.value, node.attr)
+            elif (advice := table.removed_attribute(node.attr)) and self.kinds.of(node.value):
+                self.source.note(node, "manual", advice)
 
     def _rewrite_method(self, node: ast.expr, owner: ast.expr, method: str) -> None:
         is_async = method in _ASYNC
@@ -115,6 +117,12 @@ class CallRewriter:
                 self.source.note(manager, "manual", "callback_manager is gone. Use callbacks")
             else:
                 self._rename(manager, "callbacks")
+        address = keywords.get("openai_api_base")
+        is_azure = self.scopes.home(call.func) == "langchain_openai.AzureChatOpenAI"
+        is_endpoint = address and not re.search(r"[^/]/openai", ast.unparse(address))
+        is_free = "azure_endpoint" not in keywords
+        if address and is_azure and is_endpoint and is_free and self._is_placed(call):
+            self._rename(address, "azure_endpoint")
 
     def _check_string_path(self, call: ast.Call) -> None:
         function = getattr(call.func, "id", None) or getattr(call.func, "attr", "")

@@ -53,19 +53,11 @@ class OpenAIChat(BaseLLM):
         )
 
 
-def new_llm(cls: type[BaseLLM], /, *_: Any, **fields: Any) -> BaseLLM:
-    """`BaseLLM.__new__`, while an old program runs."""
-    is_openai = (cls.__module__, cls.__name__) == ("langchain_openai.llms.base", "OpenAI")
-    return (chat_as_text(fields) if is_openai else None) or object.__new__(cls)
-
-
-def chat_as_text(fields: dict[str, Any]) -> OpenAIChat | None:
+def chat_as_text(chat: type[BaseChatModel], fields: dict[str, Any]) -> OpenAIChat | None:
     """The model for these arguments of `OpenAI`, if they name a chat model."""
     if not CHAT_MODEL_NAME.match(fields.get("model_name") or fields.get("model") or ""):
         return None
-    from langchain_openai import ChatOpenAI
-
     own = {key: fields.pop(key) for key in _OF_THE_RUN if key in fields}
     if fields.get("max_tokens") == -1:  # meant "as many as fit"
         del fields["max_tokens"]
-    return OpenAIChat(chat=ChatOpenAI(cache=False, **fields), **own)
+    return OpenAIChat(chat=chat(cache=False, **fields), **own)

@@ -29,6 +29,8 @@ def install() -> None:
         if table.root_of(name) == "langchain" and type(module) is ModuleType:
             module.__class__ = _OldModule
     _watch_openai()
+    if "langchain_openai" in sys.modules:
+        _accept_old_arguments()
 
 
 def is_program(namespace: Mapping[str, Any]) -> bool:
@@ -68,6 +70,8 @@ class _OldOpenAI(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "api_base" and value:
             os.environ[table.BASE_URL] = value
+        if name == "proxy" and value:
+            os.environ["OPENAI_PROXY"] = value if isinstance(value, str) else value.get("https", "")
         super().__setattr__(name, value)
 
 
@@ -77,6 +81,11 @@ def _watch_openai() -> None:
         module.__class__ = _OldOpenAI
         if address := vars(module).get("api_base"):  # set above `enable_legacy()`
             os.environ[table.BASE_URL] = address
+
+
+def _accept_old_arguments() -> None:
+    """Not before the program asks for langchain-openai, which takes a second to import."""
+    import_module("routerchain.migrate.old_openai").install()
 
 
 def _is_served(path: str) -> bool:
@@ -135,6 +144,8 @@ def _import(
     module = _python_import(name, globals, locals, fromlist, level)
     if root == "openai" and globals and is_program(globals):
         _watch_openai()
+    if root == "langchain_openai" and globals and is_program(globals):
+        _accept_old_arguments()
     return module
 
 
@@ -149,9 +160,11 @@ def _fetch(path: str) -> Any:
         return _classic_module(path) if root == "langchain_classic" else import_module(path)
     home = table.locate(path)
     if remedy := table.missing_package(home):
-        raise ModuleNotFoundError(table.removal(path) or remedy, name=table.root_of(home))
+        raise ModuleNotFoundError(table.removal(path) or remedy, name=table.package_of(home))
     if table.root_of(home) == "langchain" and not table.is_current(home):
         raise ImportError(table.removal(path) or f"cannot import {path}", name=module)
+    if table.root_of(home) == "langchain_openai":
+        _accept_old_arguments()
     module, name = table.split(home)
     try:
         return getattr(_python_import(module, fromlist=[name]), name)

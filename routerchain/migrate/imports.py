@@ -4,32 +4,22 @@ import ast
 import builtins
 import re
 from collections import defaultdict
-from typing import NamedTuple
 
 from routerchain.migrate import table
-from routerchain.migrate.openai_settings import OPENAI, may_need_chat_api
+from routerchain.migrate.merging import Import, Plan, Statement, as_written, merge
+from routerchain.migrate.openai_settings import class_for_old_arguments
 from routerchain.migrate.scopes import Scopes
 from routerchain.migrate.source import Source
 
 _MODULE = re.compile(r"(?s)(from[\s\\]+).+?([\s\\]+import\b)")
-
-
-class _Import(NamedTuple):
-    """`from module import name`, or `import name` when there is no module."""
-
-    module: str
-    name: str
-    asname: str | None = None
-
-    def __str__(self) -> str:
-        return f"{self.name} as {self.asname}" if self.asname else self.name
+_LINE_WIDTH = 88
 
 
 class ImportRewriter:
     def __init__(self, source: Source, scopes: Scopes) -> None:
         self.source, self.scopes = source, scopes
         # For each imported module: what its rewritten uses need, and whether any use is left.
-        self.needs: dict[ast.AST, set[_Import]] = defaultdict(set)
+        self.needs: dict[ast.AST, set[Import]] = defaultdict(set)
         self.still_used: set[ast.AST] = set()
 
     def rewrite(self) -> None:
@@ -46,8 +36,16 @@ class ImportRewriter:
         for name in self.scopes.all(ast.Name):
             if name.id in modules and isinstance(name.ctx, ast.Load):
                 self._rewrite_use(name)
-        for statement in dict.fromkeys(self.scopes.parent[alias] for alias in old):
-            self._rewrite_statement(statement)
+        statements = dict.fromkeys(self.scopes.parent[alias] for alias in old)
+        plans = {
+            each: plan for each in statements if (plan := self._plan(each)) != as_written(each)
+        }
+        merge(self.source, self.scopes, plans)
+        for statement, plan in plans.items():
+            self._rewrite_statement(statement, plan)
+        for alias in self.scopes.all(ast.alias):
+            if alias not in old:  # such as an import that an earlier pass wrote
+                self._note_package(alias, self.scopes.imported(alias) or "")
 
     def _rewrite_use(self, name: ast.Name) -> None:
         """Rewrite `langchain.llms.OpenAI`, given its first name."""
@@ -69,7 +67,7 @@ class ImportRewriter:
         if home == table.locate(module) + path.removeprefix(module):
             self.still_used.update(owners)
             return
-        needed = _Import("", table.split(home)[0] or home)
+        needed = Import("", table.split(home)[0] or home)
         namesakes = self.scopes.bound.get(table.root_of(home), ())
         if any(not isinstance(each, ast.alias) for each in namesakes):  # `routerchain = ...`
             needed = needed._replace(asname=needed.name.replace(".", "_") + "_")
@@ -108,35 +106,41 @@ class ImportRewriter:
         source.append(statement, ")")
         return True
 
-    def _rewrite_statement(self, statement: ast.Import | ast.ImportFrom) -> None:
+    def _plan(self, statement: Statement) -> Plan:
         module = getattr(statement, "module", "")
-        new = {alias: self._replacements(module, alias) for alias in statement.names}
-        if all(each == [_Import(module, a.name, a.asname)] for a, each in new.items()):
+        return {alias: self._replacements(module, alias) for alias in statement.names}
+
+    def _rewrite_statement(self, statement: Statement, new: Plan) -> None:
+        if new == as_written(statement):
             return
-        text, moved_to = self.source.text(statement), next(iter(new.values()))[0].module
-        if module and all(each == [_Import(moved_to, a.name, a.asname)] for a, each in new.items()):
+        if not (imports := [each for imports in new.values() for each in imports]):
+            self.source.remove_line(statement)
+            return
+        module = getattr(statement, "module", "")
+        text, moved_to = self.source.text(statement), imports[0].module
+        if module and all(each == [Import(moved_to, a.name, a.asname)] for a, each in new.items()):
             self.source.replace(statement, _MODULE.sub(rf"\1{moved_to}\2", text, count=1))
         else:
             self.source.replace(statement, self._layout(statement, new))
 
-    def _replacements(self, module: str, alias: ast.alias) -> list[_Import]:
+    def _replacements(self, module: str, alias: ast.alias) -> list[Import]:
         if alias.name == "*":
             return self._expand_star(module, alias)
         path = f"{module}.{alias.name}" if module else alias.name
         needs = sorted(self.needs[alias], key=str)
         if table.root_of(path) not in table.ROOTS:
-            return [_Import(module, alias.name, alias.asname)]
+            return [Import(module, alias.name, alias.asname)]
         if needs and alias not in self.still_used:
             return needs
         if not module and not alias.asname:
             gone = table.root_of(path) != "langchain_classic" and table.locate(path) != path
-            return [_Import("", table.root_of(path) if gone else path), *needs]
+            return [Import("", table.root_of(path) if gone else path), *needs]
         home = self._checked(alias, path)
         if home == path:
-            return [_Import(module, alias.name, alias.asname), *needs]
+            return [Import(module, alias.name, alias.asname), *needs]
         return [_import_of(home, alias.asname or alias.name, plain=not module), *needs]
 
-    def _expand_star(self, module: str, star: ast.alias) -> list[_Import]:
+    def _expand_star(self, module: str, star: ast.alias) -> list[Import]:
         """Name what the program takes from `import *`, since those names now live apart."""
         unbound = {
             name.id
@@ -148,12 +152,12 @@ class ImportRewriter:
         imports = [_import_of(self._checked(star, f"{module}.{name}"), name) for name in used]
         home = table.locate(module)
         if home == module and table.root_of(module) != "langchain_classic":
-            return [_Import(self._checked(star, module), "*"), *imports]
+            return [Import(self._checked(star, module), "*"), *imports]
         if not used:  # a module that imports this one may use them
             homes = {name: table.locate(f"{module}.{name}") for name in table.starred(module)}
             imports = [_import_of(to, name) for name, to in homes.items() if table.is_at_hand(to)]
         if not imports or (unknown and table.is_live(home) and not table.exported(home)):
-            return [_Import(self._checked(star, module), "*"), *imports]
+            return [Import(self._checked(star, module), "*"), *imports]
         if unknown and table.missing_package(home):
             message = f"If {module} gave any of {', '.join(unknown[:10])}, import them from {home}"
             self.source.note(star, "review", message)
@@ -165,22 +169,22 @@ class ImportRewriter:
             self.source.note(node, "manual", remedy)
             return path
         home = table.locate(path)
-        calls = self.scopes.all(ast.Call)
-        if home == OPENAI and any(may_need_chat_api(self.scopes, call) for call in calls):
-            return "routerchain.OpenAI"
-        if remedy := table.missing_package(home):
-            self.source.note(node, "install", remedy)
-        return home
+        self._note_package(node, home)
+        return class_for_old_arguments(self.source, self.scopes, home) or home
 
-    def _layout(self, statement: ast.stmt, new: dict[ast.alias, list[_Import]]) -> str:
+    def _note_package(self, node: ast.AST, home: str) -> None:
+        if remedy := table.missing_package(home):
+            self.source.note(node, "install", remedy, table.package_of(home).replace("_", "-"))
+
+    def _layout(self, statement: ast.stmt, new: Plan) -> str:
         """One statement for each new module, in the old one's style and with its comments."""
         lines = re.split(r"\r\n?|\n", self.source.text(statement))
-        comments: dict[_Import, list[str]] = defaultdict(list)
+        comments: dict[Import, list[str]] = defaultdict(list)
         for number, line in enumerate(lines, statement.lineno):
             if "#" in line:
                 above = [alias for alias in new if alias.lineno <= number] or list(new)[:1]
                 comments[new[above[-1]][0]].append(line[line.index("#") :])
-        groups: dict[tuple[str, str], list[_Import]] = defaultdict(list)
+        groups: dict[tuple[str, str], list[Import]] = defaultdict(list)
         for each in dict.fromkeys(each for imports in new.values() for each in imports):
             alone = not each.module or each.name == "*"
             groups[each.module, each.name if alone else ""].append(each)
@@ -189,7 +193,9 @@ class ImportRewriter:
         for (module, _), imports in groups.items():
             names = ", ".join(map(str, imports))
             remarks = ["".join(f"  {remark}" for remark in comments[each]) for each in imports]
-            if module and names != "*" and len(lines) > 1 and (len(imports) > 1 or any(remarks)):
+            is_long = starts_line and len(f"{newline}from {module} import {names}") > _LINE_WIDTH
+            is_tall = len(lines) > 1 or (is_long and len(imports) > len(new))
+            if module and names != "*" and is_tall and (len(imports) > 1 or any(remarks)):
                 rows = (f"{newline}    {n},{r}" for n, r in zip(imports, remarks, strict=True))
                 names = f"({''.join(rows)}{newline})"
             elif any(remarks) and starts_line:
@@ -198,6 +204,6 @@ class ImportRewriter:
         return (newline if starts_line else "; ").join(statements)
 
 
-def _import_of(home: str, name: str, plain: bool = False) -> _Import:
+def _import_of(home: str, name: str, plain: bool = False) -> Import:
     module, new_name = ("", home) if plain else table.split(home)
-    return _Import(module, new_name, None if new_name == name else name)
+    return Import(module, new_name, None if new_name == name else name)

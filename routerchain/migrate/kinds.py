@@ -20,11 +20,14 @@ _PARTNER = (
     r"|mistralai|ollama|openai|perplexity|together|xai)\.(\w+\.)*"
 )
 _CORE = r"langchain_core\.(\w+\.)*"
+_OURS = r"routerchain\.(migrate\.old_openai\.)?"
 _CLASSES: dict[Kind, str] = {
     "chat": rf"langchain_community\.chat_models\.(\w+\.)*[A-Z]\w+|{_PARTNER}(Azure)?Chat\w+"
-    rf"|{_CORE}\w+ChatModel|langchain\.chat_models\.(base\.)?BaseChatModel",
+    rf"|{_OURS}(Azure)?ChatOpenAI|{_CORE}\w+ChatModel"
+    r"|langchain\.chat_models\.(base\.)?BaseChatModel",
     "llm": rf"langchain_community\.llms\.(\w+\.)*[A-Z]\w+|{_CORE}\w*LLM"
-    rf"|{_PARTNER}(\w+LLM|\w*AI|HuggingFaceEndpoint|HuggingFacePipeline)|routerchain\.OpenAI",
+    rf"|{_PARTNER}(\w+LLM|\w*AI|HuggingFaceEndpoint|HuggingFacePipeline)"
+    rf"|{_OURS}(Azure)?OpenAI",
     "model": rf"{_CORE}BaseLanguageModel",
     "retriever": r"langchain_(core|classic|community)\.[\w.]+Retriever",
     "tool": r"(langchain|langchain_core)\.tools\.(\w+\.)*(Base|Structured)?Tool",

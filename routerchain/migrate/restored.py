@@ -21,7 +21,6 @@ from langchain_core.tools import BaseTool
 
 from routerchain.chains import pydantic1
 from routerchain.chains.legacy import Legacy
-from routerchain.migrate.chat_as_text import new_llm
 from routerchain.migrate.hooks import is_program
 from routerchain.migrate.table import CONFIG_KEYWORDS, INPUT_KEYWORDS, RETRIEVER_METHODS
 
@@ -42,7 +41,7 @@ def install() -> None:
     _restore(BaseRetriever, *RETRIEVER_METHODS)
     _restore(BaseTool, "__call__")
     _accept_callback_manager(BaseLanguageModel)
-    BaseLLM.__new__ = staticmethod(new_llm)  # type: ignore[assignment,method-assign]
+    _accept_callback_manager(BaseTool)
     for cls in _SUBCLASSED:
         cls.__class__ = _OldStyle
 

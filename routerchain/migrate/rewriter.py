@@ -1,38 +1,46 @@
-"""Migrating files: finding them, working out their new bytes, and showing the difference."""
+"""Migrating files: working out their new bytes and notes, and showing the difference."""
 
 import difflib
 import json
-import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import accumulate
 from pathlib import Path
 
-from routerchain.core.errors import InputError
 from routerchain.core.files import read_bytes, write_atomically
 from routerchain.migrate import notebooks
 from routerchain.migrate.calls import CallRewriter
+from routerchain.migrate.finding import Found
+from routerchain.migrate.hazards import note_hazards
 from routerchain.migrate.imports import ImportRewriter
 from routerchain.migrate.kinds import Kinds
 from routerchain.migrate.openai_settings import rewrite_api_base
-from routerchain.migrate.scopes import Scopes
-from routerchain.migrate.source import UNREADABLE, Note, Source, apply, decode, parse
+from routerchain.migrate.pins import note_pins
+from routerchain.migrate.scopes import Scopes, scopes_of
+from routerchain.migrate.source import (
+    CELL_BREAK,
+    UNREADABLE,
+    Note,
+    Source,
+    apply,
+    decode,
+    parse,
+    undismissed,
+)
 from routerchain.migrate.subclasses import rewrite_subclasses
 
-_SUFFIXES = (".py", ".ipynb")
+# Given a module that a program imports, the files behind it that need migrating and won't be.
+LeftBehind = Callable[[Path], list[Path]]
 
-_CELL_BREAK = b" \n\n"
 _MAY_BE_OLD = re.compile(
-    rb"langchain|llm\(|chat\(|predict(_messages)?\(|get_relevant_documents|api_base"
+    rb"langchain|routerchain|openai|pinecone|pydantic"
+    rb"|llm\(|chat\(|predict(_messages)?\(|get_relevant_documents"
 )
-_NOT_YOURS = ("site-packages", "dist-packages", "node_modules", "__pycache__")
 _INSTALL = re.compile(rb"(?m)^\s*[%!]?[\w {}.-]*\b(pip3?|conda)\b.* install\b")
-_OLD_PIN = re.compile(
-    rb"(?<![\w-])(langchain([-_](core|openai|text.splitters))?|openai)"
-    rb"(\[[\w,]*\])? ?(([=~<]?=|<) ?0\.[\w.*]+|< ?1(\.0)*(?![\d.]))"
-)
 
 
 @dataclass
@@ -47,7 +55,7 @@ class Migration:
 
     @property
     def is_done(self) -> bool:
-        return self.content is None and all(note.kind != "manual" for note in self.notes)
+        return self.content is None and not self.notes and not self.error
 
     def save(self) -> None:
         try:
@@ -57,45 +65,52 @@ class Migration:
             self.content, self.error = None, describe(error)
 
 
-def migrate_all(paths: list[Path]) -> list[Migration]:
-    named = set(paths)
-    return [migrate(file, named=file in named) for file in _find_programs(paths)]
+def migrate_all(found: Found, named: list[Path], *, write: bool = False) -> list[Migration]:
+    """With `write`, the files are saved, and notes give the lines of the new files."""
+    left_behind, is_named = _left_behind_by(found.programs), set(named).__contains__
+    results = [migrate(each, left_behind, named=is_named(each)) for each in found.programs]
+    for result in results if write else ():
+        result.save()
+    for result in results if write else ():
+        if result.content is not None and result.notes:
+            result.notes = migrate(result.path, left_behind).notes
+    for path in found.requirements:
+        data = read_bytes(path)
+        results.append(Migration(path, notes=undismissed(note_pins(data), data)))
+    return results
 
 
-def _find_programs(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and those in the folders named, outside hidden and virtual environments."""
-    found: dict[Path, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise InputError(f"{path} does not exist.")
-        if not path.is_dir() and path.suffix.lower() not in _SUFFIXES:
-            raise InputError(f"{path} is neither a .py file, a notebook nor a folder.")
-        for file in _walk(path) if path.is_dir() else [path]:
-            found.setdefault(file.resolve(), file)
-    return list(found.values())
+def _left_behind_by(programs: list[Path]) -> LeftBehind:
+    covered = {each.resolve() for each in programs}
+
+    @cache
+    def imports_of(module: Path) -> list[Path]:
+        with suppress(*UNREADABLE):
+            return [file.resolve() for _, file in scopes_of(module).own_modules()]
+        return []
+
+    @cache
+    def is_old(module: Path) -> bool:
+        return not migrate(module, named=False).is_done
+
+    @cache
+    def left_behind(module: Path) -> list[Path]:
+        reached = [] if module.resolve() in covered else [module.resolve()]
+        for each in reached:
+            reached += {file for file in imports_of(each) if file not in covered} - {*reached}
+        return sorted(filter(is_old, reached))
+
+    return left_behind
 
 
-def _walk(top: Path) -> Iterator[Path]:
-    for folder, folders, files in os.walk(top):
-        folders[:] = sorted(name for name in folders if _is_yours(Path(folder, name)))
-        programs = (
-            Path(folder, name) for name in sorted(files) if name.lower().endswith(_SUFFIXES)
-        )
-        yield from filter(Path.is_file, programs)
-
-
-def _is_yours(folder: Path) -> bool:
-    is_environment = any((folder / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
-    return not (folder.name.startswith(".") or folder.name in _NOT_YOURS or is_environment)
-
-
-def migrate(path: Path, *, named: bool = True) -> Migration:
+def migrate(path: Path, left_behind: LeftBehind | None = None, *, named: bool = True) -> Migration:
     """Nothing is written. Unless `named`, a file with no sign of LangChain is not parsed."""
     try:
         data = read_bytes(path)
         if not named and not _MAY_BE_OLD.search(data):
             return Migration(path)
-        return (_migrate_notebook if notebooks.is_notebook(path) else _migrate_script)(path, data)
+        revise = _migrate_notebook if notebooks.is_notebook(path) else _migrate_script
+        return revise(path, data, left_behind)
     except UNREADABLE as error:
         return Migration(path, error=describe(error))
 
@@ -107,24 +122,25 @@ def read_program(path: Path) -> Source:
     return _join(notebooks.code_cells(data.decode("utf-8-sig")))[0]
 
 
-def _migrate_script(path: Path, data: bytes) -> Migration:
+def _migrate_script(path: Path, data: bytes, left_behind: LeftBehind | None) -> Migration:
     code, encoding = decode(data)
-    source = _revise(Source(code), path)
-    result = Migration(path, notes=sorted(source.notes))
+    source = _revise(Source(code), path, left_behind)
+    pins = note_pins(code) if path.name == "setup.py" else ()
+    result = Migration(path, notes=undismissed([*source.notes, *pins], code))
     if source.edits:
         new = apply(source.edits, code)
         result.content, result.diff = new.decode().encode(encoding), _diff(str(path), code, new)
     return result
 
 
-def _migrate_notebook(path: Path, data: bytes) -> Migration:
+def _migrate_notebook(path: Path, data: bytes, left_behind: LeftBehind | None) -> Migration:
     text = data.decode("utf-8-sig")
     cells = notebooks.code_cells(text)
     source, notes = _join(cells)
-    _revise(source, path)
-    starts = [0, *accumulate(len(cell.code) + len(_CELL_BREAK) for cell in cells)]
-    lines = [0, *accumulate(len((cell.code + _CELL_BREAK).splitlines()) for cell in cells)]
-    for note in source.notes:
+    _revise(source, path, left_behind)
+    starts = [0, *accumulate(len(cell.code) + len(CELL_BREAK) for cell in cells)]
+    lines = [0, *accumulate(len((cell.code + CELL_BREAK).splitlines()) for cell in cells)]
+    for note in undismissed(source.notes, source.code):
         index = bisect_right(lines, note.line - 1) - 1
         notes.append(replace(note, line=note.line - lines[index], cell=cells[index].number))
     changed = {}
@@ -153,20 +169,23 @@ def _join(cells: list[notebooks.Cell]) -> tuple[Source, list[Note]]:
                 message = f"The cell is not valid Python ({error.msg}). Mend it and migrate again"
                 notes.append(Note(error.lineno or 1, "manual", message, cell.number))
         programs.append(program)
-        for number, line in enumerate(cell.code.splitlines(), 1):
-            if (pin := _OLD_PIN.search(line.partition(b"#")[0])) and _INSTALL.search(cell.code):
-                message = f"Installing {pin[0].decode()} would break routerchain. Remove that pin"
-                notes.append(Note(number, "manual", message, cell.number))
-    return Source(_CELL_BREAK.join(programs)), notes
+        if _INSTALL.search(cell.code):
+            notes += undismissed(note_pins(cell.code, cell.number), cell.code)
+    return Source(CELL_BREAK.join(programs)), notes
 
 
-def _revise(source: Source, path: Path) -> Source:
+def _revise(source: Source, path: Path, left_behind: LeftBehind | None) -> Source:
     scopes = Scopes(source.tree, path)
     kinds = Kinds(scopes)
     ImportRewriter(source, scopes).rewrite()
     CallRewriter(source, scopes, kinds).rewrite()
     rewrite_subclasses(source, scopes, kinds)
     rewrite_api_base(source, scopes)
+    note_hazards(source, scopes)
+    if left_behind:
+        for statement, module in scopes.own_modules():
+            for file in left_behind(module):
+                source.note(statement, "manual", f"This imports {file}, which needs migrating too")
     if source.edits:
         parse(apply(source.edits, source.code))  # whatever went wrong, never write broken code
     return source

@@ -128,9 +128,21 @@ class Scopes:
             )
             with suppress(*UNREADABLE):
                 if file:
-                    other = _scopes_of(file, read_bytes(file))
+                    other = scopes_of(file)
                     return other, other._bindings.get((other.tree, binding.name), [])
         return self, []
+
+    def own_modules(self) -> Iterator[tuple[ast.AST, Path]]:
+        """Each import of a module of the program's own, with that module's file."""
+        folder = self.path.absolute().parent
+        for alias in self.all(ast.alias):
+            statement = self.parent[alias]
+            above = getattr(statement, "module", None)
+            parts = [*(above.split(".") if above else ()), *alias.name.split(".")]
+            level = getattr(statement, "level", 0)
+            for length in range(0 if level else 1, len(parts) + 1):  # its packages run too
+                if file := _module_file(folder, level, ".".join(parts[:length])):
+                    yield statement, file
 
     def home(self, node: ast.expr) -> str:
         """Today's path of an imported name, or of an attribute of one. Empty if it is neither."""
@@ -141,7 +153,7 @@ class Scopes:
         paths = [self.imported(binding) for binding in self.bindings(node)]
         if isinstance(node, ast.Name) and not paths:
             paths = [f"{self.starred_from(node.id)}.{node.id}"]
-        homes = {table.locate(path + attributes) if path else "" for path in paths}
+        homes = {table.locate_member(path + attributes) if path else "" for path in paths}
         return homes.pop() if len(homes) == 1 else ""
 
     def starred_from(self, name: str) -> str | None:
@@ -169,7 +181,10 @@ class Scopes:
 
 
 def _module_file(folder: Path, level: int, module: str) -> Path | None:
-    if table.root_of(module) in (*sys.stdlib_module_names, *table.ROOTS) and not level:
+    if (
+        table.root_of(module) in (*sys.stdlib_module_names, *table.ROOTS, "routerchain")
+        and not level
+    ):
         return None
     folders = [folder, *folder.parents]
     for top in folders[level - 1 : level] if level else folders:
@@ -178,6 +193,10 @@ def _module_file(folder: Path, level: int, module: str) -> Path | None:
             if file.is_file():
                 return file
     return None
+
+
+def scopes_of(module: Path) -> Scopes:
+    return _scopes_of(module, read_bytes(module))
 
 
 @lru_cache(maxsize=128)

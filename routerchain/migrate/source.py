@@ -3,6 +3,7 @@
 import ast
 import tokenize
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Literal
@@ -14,12 +15,16 @@ from routerchain.limits import PROGRAM_BYTES
 NoteKind = Literal["manual", "install", "review"]
 
 
+CELL_BREAK = b" \n\n"  # between the cells of a notebook, which are read as one program
+
+
 @dataclass(frozen=True, order=True)
 class Note:
     line: int
     kind: NoteKind
     message: str
     cell: int | None = None
+    package: str | None = None  # to install
 
 
 @dataclass(frozen=True, order=True)
@@ -32,6 +37,13 @@ class Edit:
 
 # Python raises the last two for code that is nested too deeply.
 UNREADABLE = (OSError, SyntaxError, ValueError, RecursionError, MemoryError)
+
+
+def undismissed(notes: Iterable[Note], code: bytes) -> list[Note]:
+    """Leave out the notes on lines that end in `# routerchain: ok`."""
+    lines = enumerate(code.splitlines(), 1)
+    dismissed = {number for number, line in lines if b"routerchain: ok" in line.partition(b"#")[2]}
+    return sorted(note for note in notes if note.line not in dismissed)
 
 
 def check_size(size: int) -> None:
@@ -94,6 +106,21 @@ class Source:
         before = self._lines[statement.lineno - 1][: statement.col_offset]
         return not before.strip() and not above.rstrip().endswith(b"\\")
 
+    def stands_alone(self, statement: ast.stmt) -> bool:
+        """Whether its lines hold nothing else, not even a comment."""
+        lines = self._lines[statement.lineno - 1 : statement.end_lineno]
+        text = b"".join(lines).strip().decode()
+        return self.starts_line(statement) and text == self.text(statement) and "#" not in text
+
+    def between(self, first: ast.AST, second: ast.AST) -> bytes:
+        return self.code[self.end(first) : self.start(second)]
+
+    def remove_line(self, statement: ast.stmt) -> None:
+        """The line break above goes with it, since a cell may have none below."""
+        above = self._lines[statement.lineno - 2]
+        start = self._line_starts[statement.lineno - 2] + len(above.rstrip(b"\r\n"))
+        self.splice(start, self.end(statement), "")
+
     def splice(self, start: int, end: int, text: str) -> None:
         self.edits.append(Edit(start, end, 0, text))
 
@@ -106,5 +133,5 @@ class Source:
     def append(self, node: ast.AST, text: str) -> None:
         self.edits.append(Edit(self.end(node), self.end(node), -self.start(node), text))
 
-    def note(self, node: Any, kind: NoteKind, message: str) -> None:
-        self.notes.add(Note(node.lineno, kind, message))
+    def note(self, node: Any, kind: NoteKind, message: str, package: str | None = None) -> None:
+        self.notes.add(Note(node.lineno, kind, message, package=package))

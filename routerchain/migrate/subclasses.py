@@ -22,6 +22,8 @@ def rewrite_subclasses(source: Source, scopes: Scopes, kinds: Kinds) -> None:
             _note_pydantic_1(source, scopes, cls)
             if kind == "retriever":
                 _rename_retrieval(source, cls)
+        if kind or any(scopes.home(base) == "pydantic.BaseModel" for base in cls.bases):
+            _note_dropped_by_pydantic_2(source, scopes, cls)
 
 
 def _complete_fields(source: Source, scopes: Scopes, cls: ast.ClassDef) -> None:
@@ -47,16 +49,32 @@ def _type_of(value: ast.expr) -> str:
     return _LITERALS.get(type(value), "object")
 
 
-def _note_pydantic_1(source: Source, scopes: Scopes, cls: ast.ClassDef) -> None:
+def _used_by(cls: ast.ClassDef) -> list[ast.expr]:
+    """Its bases, its methods' decorators, and the calls that give its fields their defaults."""
     used = [*cls.bases]
     for statement in cls.body:
         used += getattr(statement, "decorator_list", [])
         if isinstance(value := getattr(statement, "value", None), ast.Call):
             used.append(value)
-    for node in used:
+    return used
+
+
+def _note_pydantic_1(source: Source, scopes: Scopes, cls: ast.ClassDef) -> None:
+    for node in _used_by(cls):
         if (home := scopes.home(getattr(node, "func", node))).startswith("pydantic.v1."):
             message = f"{cls.name} is now a pydantic 2 model, where {home} doesn't work"
             source.note(node, "manual", f"{message}. Use its pydantic 2 form")
+
+
+def _note_dropped_by_pydantic_2(source: Source, scopes: Scopes, cls: ast.ClassDef) -> None:
+    for node in _used_by(cls):
+        home = scopes.home(getattr(node, "func", node))
+        given = {each.arg for each in getattr(node, "keywords", ())}
+        if home == "pydantic.root_validator" and not given & {"pre", "skip_on_failure"}:
+            source.note(node, "manual", "In pydantic 2, root_validator needs skip_on_failure=True")
+        if home == "pydantic.Field" and given & {"regex", "const"}:
+            message = "In pydantic 2, Field has no regex or const. Use pattern, or a Literal type"
+            source.note(node, "manual", message)
 
 
 def _rename_retrieval(source: Source, cls: ast.ClassDef) -> None:

@@ -10,6 +10,7 @@ import tomllib
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 ROOTS = ("langchain", "langchain_classic", "langchain_community", "langchain_core")
 # The removed methods' keywords: those that are now `invoke`'s input, and those now in its config.
@@ -35,6 +36,12 @@ _PREFIXES: dict[str, str] = _TABLE["renamed"] | {
     for module in modules.split()
 }
 _REMOVED = {name: advice for advice, names in _TABLE["removed"].items() for name in names.split()}
+_GONE = {path: advice for advice, paths in _TABLE["gone"].items() for path in paths.split()}
+_KNOWN_PACKAGES = {
+    home.partition(".")[0]
+    for home in (*_NAMES.values(), *_PREFIXES.values(), *_TABLE["needs"].values())
+    if home.startswith("langchain")
+}
 _SUBMODULES = frozenset(_TABLE["submodules"].split())
 
 
@@ -58,6 +65,12 @@ def locate(path: str) -> str:
     if name in _NAMES and _leaves(root, name):
         return _NAMES[name]
     return _moved(path)
+
+
+def locate_member(path: str) -> str:
+    """As `locate`, for a path that may go on past its class, such as `FAISS.load_local`."""
+    match = re.fullmatch(r"(.*?\.[A-Z]\w*)(\..*)", path)
+    return locate(match[1]) + match[2] if match else locate(path)
 
 
 def is_current(path: str) -> bool:
@@ -85,7 +98,12 @@ def is_old_module(path: str) -> bool:
     """Whether the path is certainly a module, of those that hold names in the table."""
     old = _before_classic(path)
     is_package = old in _PREFIXES and old.count(".") == 1 and old.islower()
-    return is_package or (has_moved_names(path) and split(path)[1] in _SUBMODULES)
+    if is_package or not (has_moved_names(path) and split(path)[1] in _SUBMODULES):
+        return is_package
+    # Objects have such names too, as `output_parser` does in `map_rerank_prompt`.
+    module, name = split(home := _moved(path))
+    is_object = module.endswith("prompt") or name in _names_in(module)
+    return bool(_source_of(home)) or not is_object
 
 
 def has_moved_names(module: str) -> bool:
@@ -108,8 +126,7 @@ def starred(module: str) -> list[str]:
 @cache
 def exported(module: str) -> list[str]:
     """The `__all__` of an installed module."""
-    file = _source_of(module)
-    found = file and re.search(r"(?ms)^__all__ = [\[(].*?[\])]", file.read_text(encoding="utf-8"))
+    found = re.search(r"(?ms)^__all__ = [\[(].*?[\])]", _text_of(module))
     return re.findall(r'"(\w+)"', found[0]) if found else []
 
 
@@ -125,10 +142,57 @@ def removal(path: str) -> str | None:
     return None
 
 
+@cache
+def gone(path: str) -> str | None:
+    """What to do about a name, or a part of one, that another library has dropped."""
+    while path and path not in _GONE:
+        path = split(path)[0]
+    return f"{path} is gone. {_GONE[path]}" if path else None
+
+
+def removed_attribute(name: str) -> str | None:
+    advice = _TABLE["attributes"].get(name)
+    return f"{name} is gone. {advice}" if advice else None
+
+
+class Need(NamedTuple):
+    keywords: list[str]  # any of them will do
+    advice: str
+
+
+def required_argument(home: str) -> Need | None:
+    """The argument that a call of this path has needed since 2023."""
+    for keywords, names in _TABLE["required"].items():
+        for name in names.split():
+            if home.endswith(f".{name}"):
+                return Need(keywords.split(), f"{name} now needs {keywords.split()[0]}=")
+    return None
+
+
+def changed(home: str) -> str | None:
+    """What to look into, where a call of this path may no longer work."""
+    advice: str | None = _TABLE["changed"].get(home)
+    return advice
+
+
+def is_of_langchain(path: str) -> bool:
+    return root_of(path) in (*_KNOWN_PACKAGES, "routerchain")
+
+
+def package_of(path: str) -> str:
+    """The package that a path of today needs, which may be behind the path's own."""
+    module, name = split(path)
+    if root_of(path) == "langchain_classic" and f'"{name}": "langchain_community' in _text_of(
+        module
+    ):
+        return "langchain_community"
+    return str(_TABLE["needs"].get(module, root_of(path)))
+
+
 def missing_package(path: str) -> str | None:
     """How to install the LangChain package that holds a path of today, if it is not installed."""
-    root = root_of(path)  # not cached: a notebook may install the package and try again
-    if not root.startswith("langchain") or root in sys.modules or find_spec(root):
+    root = package_of(path)  # not cached: a notebook may install the package and try again
+    if root not in _KNOWN_PACKAGES or root in sys.modules or find_spec(root):
         return None
     package = root.replace("_", "-")
     return f"{path} needs {package}, which is not installed. Run: pip install {package}"
@@ -164,17 +228,23 @@ def is_live(path: str) -> bool:
 
 
 def _may_exist(path: str) -> bool:
-    """As `is_live`, with the benefit of the doubt for modules that make names on demand."""
+    """As `is_live`, or named in a module that makes its names on demand."""
     module, name = split(path)
-    return is_live(path) or name.startswith("__") or "__getattr__" in _names_in(module)
+    is_offered = "__getattr__" in _names_in(module) and re.search(
+        rf"\b{re.escape(name)}\b", _text_of(module)
+    )
+    return is_live(path) or name.startswith("__") or bool(is_offered)
+
+
+@cache
+def _text_of(module: str) -> str:
+    file = _source_of(module)
+    return file.read_text(encoding="utf-8") if file else ""
 
 
 @cache
 def _names_in(module: str) -> frozenset[str]:
-    if not (file := _source_of(module)):
-        return frozenset()
-    table = symtable.symtable(file.read_text(encoding="utf-8"), str(file), "exec")
-    return frozenset(table.get_identifiers())
+    return frozenset(symtable.symtable(_text_of(module), module, "exec").get_identifiers())
 
 
 @cache

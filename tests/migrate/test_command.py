@@ -1,9 +1,14 @@
 import json
+from unittest.mock import ANY
 
 import pytest
 
+from routerchain import InputError
 from routerchain.catalog import Catalog
 from routerchain.limits import PROGRAM_BYTES
+from routerchain.migrate.finding import find
+from routerchain.migrate.lifting import lift_prompt_infos
+from routerchain.migrate.rewriter import migrate_all
 
 OLD = "from langchain.chains import LLMChain\n"
 NEW = "from routerchain import LLMChain\n"
@@ -22,8 +27,10 @@ def test_a_diff_first_and_changes_only_with_write(cli, write):
     assert cli("migrate", "--check", ".").returncode == 0
 
 
-def test_check_fails_on_what_is_certainly_broken(cli, write):
+def test_check_fails_until_each_note_is_mended_or_dismissed(cli, write):
     write("def f(llm): llm('x')")
+    assert cli("migrate", "--check", ".").returncode == 1
+    write("def f(llm): llm('x')  # routerchain: ok")
     assert cli("migrate", "--check", ".").returncode == 0
     write("\nx = 1\nfrom langchain.llms import OpenAIChat")
     result = cli("migrate", "--check", ".")
@@ -103,7 +110,104 @@ def test_catalog_is_lifted_without_running_the_program(cli, write, tmp_path):
     }
     assert (tmp_path / "old.py").read_text() == before
     assert not (tmp_path / "ran").exists()
+    assert cli("migrate", ".", "--catalog", "out", "--write").returncode == 0
+    edited = write("---\ndescription: mine\n---\nEdited", "out/cook.md")
     assert "already holds" in cli("migrate", ".", "--catalog", "out").stderr
+    assert edited.read_text().endswith("Edited")
+
+
+ROWS = "rows = [('cook', 'food', 'Cook {input}'), ('vet', 'pets', 'Vet {input}')]\n"
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "Chain.from_prompts(llm, *zip(*rows))",
+        "Chain.from_prompts(llm, *map(list, zip(*rows)), verbose=True)",
+        "a, b, c = zip(*rows)\nChain.from_prompts(llm, list(a), b, prompt_templates=c)",
+        "Chain.from_prompts(llm, [r[0] for r in rows], [d for _, d, _ in rows], [*zip(*rows)][2])",
+        "[{'name': n, 'description': d, 'prompt_template': t} for n, d, t in rows]",
+    ],
+)
+def test_prompts_are_lifted_from_rows(use, write):
+    assert lift_prompt_infos([write(ROWS + use)]) == [
+        {"name": "cook", "description": "food", "prompt_template": "Cook {input}"},
+        {"name": "vet", "description": "pets", "prompt_template": "Vet {input}"},
+    ]
+    with pytest.raises(InputError, match="'rows' is not known"):
+        lift_prompt_infos([write(f"{ROWS}rows.append(more)\n{use}")])
+
+
+def test_the_summary_says_each_thing_once(machine, cli, write):
+    for name in ("a.py", "b.py"):
+        text = """
+            from langchain.chains import LLMChain
+            from langchain.chains import ConversationChain
+            from langchain.document_loaders import TextLoader, CSVLoader
+            from langchain.agents import initialize_agent
+            def f(llm): llm('x')
+        """
+        write(text, name)
+    write(OLD, ".hidden/c.py")
+    write("numpy\nlangchain==0.0.330", "requirements.txt")
+    for option in ("--write", "--check"):
+        result = cli("migrate", ".", option)
+        assert result.stdout.splitlines()[-9:] == [
+            "requirements.txt:2: manual: Installing langchain==0.0.330 would break routerchain. "
+            "Remove that pin",
+            ANY,
+            "    also at b.py:4",  # in the new file, which has one line less
+            "",
+            "Changed 2 of 2 files." if option == "--write" else "Would change 0 of 2 files.",
+            "Edit 1 place marked manual.",
+            'Look at 2 places marked review. End a line that is fine with "# routerchain: ok".',
+            "Skipped .hidden. Name a folder to migrate it.",
+            "Run: pip install langchain-classic langchain-community",
+        ]
+        assert result.stdout.count("pip install") == 1
+    assert result.returncode == 1
+
+
+def test_code_kept_in_a_virtual_environment_is_migrated(write, tmp_path):
+    write("", "proj/pyvenv.cfg")
+    ours = [write(OLD, name) for name in ("proj/app.py", "proj/lib/own.py")]
+    theirs = [write(OLD, name) for name in ("proj/bin/a.py", "proj/lib/py/site-packages/a.py")]
+    found = find([tmp_path])
+    assert (found.programs, found.skipped) == (ours, [each.parent for each in theirs])
+
+
+@pytest.mark.parametrize(
+    "statement", ["import shop.cart", "from shop import cart", "from .shop.cart import total"]
+)
+def test_a_module_left_behind_is_noted_at_its_import(statement, write):
+    write("from . import prices", "shop/cart.py")
+    old = write(f"import shop.cart\n{OLD}", "shop/prices.py")
+    main = write(f"import os\n{statement}")
+    (result,) = migrate_all(find([main]), [main])
+    assert [(note.line, note.kind, str(old) in note.message) for note in result.notes] == [
+        (2, "manual", True)
+    ]
+    assert not any(each.notes for each in migrate_all(find([main, old]), [main, old]))
+
+
+@pytest.mark.parametrize(
+    ("line", "is_old"),
+    [
+        ("openai~=0.28.1", True),
+        ('langchain = "^0.0.330"', True),
+        ("langchain[all]>=0.0.200,<0.1", True),
+        ("pydantic<2", True),
+        ("pydantic==1.10.9", True),
+        ("langchain>=0.0.330", False),
+        ('openai = "^1.3"', False),
+        ("pydantic==2.12  # was pydantic==1.10", False),
+        ("langchain-community==0.4.2", False),
+    ],
+)
+def test_old_pins_are_noted(line, is_old, write, tmp_path):
+    write(line, "pyproject.toml")
+    (result,) = migrate_all(find([tmp_path]), [])
+    assert result.is_done != is_old
 
 
 @pytest.mark.parametrize(

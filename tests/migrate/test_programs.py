@@ -75,7 +75,7 @@ def test_every_surveyed_import_resolves_or_gets_its_remedy(machine, cli, python,
             assert bool(error) == (home in ("langchain_classic", "langchain_community", "nowhere"))
         assert error is None or "pip install langchain-" in error, statement
 
-    program = write("\n".join(statements))
+    program = write("\n".join(f"{each}  # kept on its own line" for each in statements))
     (report,) = json.loads(cli("migrate", program, "--write", "--json").stdout)["files"]
     notes = {note["line"]: note["message"] for note in report["notes"]}
     assert [notes.get(line) for line in range(1, len(statements) + 1)] == under_run

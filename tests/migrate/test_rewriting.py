@@ -1,9 +1,32 @@
 import json
+import shutil
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
+from routerchain.vectorstore.saving import convert
+
 IMPORTS = {
+    "from langchain.chains import Chain\nimport os\nfrom langchain import OpenAI, LLMChain\n\n"
+    "from langchain.chat_models import ChatOpenAI\nfrom langchain.chains import Chain\nx": (
+        "from routerchain import Chain, LLMChain\nimport os\n"
+        "from langchain_openai import OpenAI, ChatOpenAI\n\nx"
+    ),
+    "from langchain_openai import ChatOpenAI\nfrom langchain import OpenAI": (
+        "from langchain_openai import ChatOpenAI, OpenAI"
+    ),
+    "from langchain.chains import MultiRetrievalQAChain, EmbeddingRouterChain\n"
+    "from langchain.memory import ConversationBufferWindowMemory": (
+        "from routerchain import (\n    MultiRetrievalQAChain,\n    EmbeddingRouterChain,\n"
+        "    ConversationBufferWindowMemory,\n)"
+    ),
+    "from langchain import Chain\nfrom mine import Route\nfrom langchain.chains import Route": (
+        "from routerchain import Chain\nfrom mine import Route\nfrom routerchain import Route"
+    ),
+    "if a:\n  from langchain import Chain\nfrom langchain import LLMChain": (
+        "if a:\n  from routerchain import Chain\nfrom routerchain import LLMChain"
+    ),
     "from langchain.llms import OpenAI as O  # a": "from langchain_openai import OpenAI as O  # a",
     "from  langchain.chains  import (\n  Chain,  # a\n\n  LLMChain\n)": (
         "from  routerchain  import (\n  Chain,  # a\n\n  LLMChain\n)"
@@ -129,6 +152,22 @@ def test_a_model_from_a_sibling_module(rewrite, write):
         ("from langchain.llms import OpenAIChat", "manual", "ChatOpenAI"),
         ("from langchain.absent import Thing", "manual", "not in today's langchain"),
         ("from langchain_community.llms import Ollama", "install", "pip install langchain-comm"),
+        ("from langchain_weaviate import vectorstores", "install", "langchain-weaviate"),
+        ("import openai; openai.ChatCompletion.create()", "manual", ".chat.completions"),
+        ("from openai.error import RateLimitError", "manual", "openai.RateLimitError"),
+        ("import openai.embeddings_utils", "manual", "OpenAIEmbeddings"),
+        ("import pinecone; pinecone.init()", "manual", "PINECONE_API_KEY"),
+        ("from pydantic import BaseSettings", "manual", "pydantic_settings"),
+        ("import pydantic as p\nclass A(p.BaseModel): a = p.Field(regex=r)", "manual", "pattern"),
+        ("ChatOpenAI().bind_functions(f)", "manual", "bind_tools"),
+        ("OpenAI(model='text-davinci-003')", "review", "retired"),
+        ("import pickle; pickle.load(file)", "review", "convert-index"),
+        ("from routerchain import FAISS; FAISS.load_local(path, e)", "review", "convert-index"),
+        (
+            "from langchain_classic.indexes import VectorstoreIndexCreator as V; V()",
+            "manual",
+            "needs embedding=",
+        ),
         ("mock.patch('langchain.llms.OpenAI')", "review", "langchain_openai.OpenAI"),
     ],
 )
@@ -137,6 +176,34 @@ def test_the_rest_is_listed_with_its_remedy(text, kind, remedy, rewrite):
     assert new == MODELS + text
     assert (note.line, note.kind) == (len(new.splitlines()), kind)
     assert remedy in note.message
+
+
+def test_an_index_is_noted_until_it_is_converted(rewrite, tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "chains/old_indexes", tmp_path / "saved")
+    text = "from langchain.vectorstores import FAISS\nFAISS.load_local('saved', e, '0_0_330'{})"
+    (note,) = rewrite(text.format(""))[1]
+    assert (note.line, note.kind, "convert-index" in note.message) == (2, "manual", True)
+    assert rewrite(text.format(", allow_dangerous_deserialization=True"))[1] == []
+    convert(tmp_path / "saved/0_0_330.pkl")
+    assert rewrite(text.format(""))[1] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        ("infos = [{'name': 'a'}, {'name': 'a'}]; M.from_prompts(llm, infos)", "Rename"),
+        ("chain = M.from_prompts(llm, infos); chain.run('a'); chain.run(['a'])", "must be text"),
+        ("chain = M.from_prompts(llm, infos)\nwhile True: chain.run(input())", "memory="),
+    ],
+)
+def test_what_routers_do_differently_is_noted(text, remedy, rewrite):
+    (note,) = rewrite(f"from langchain.chains import MultiPromptChain as M\n{text}")[1]
+    assert (note.line, remedy in note.message) == (2, True)
+
+
+def test_a_name_that_a_lazy_module_lacks_is_noted(rewrite):
+    (note,) = rewrite("from langchain.chains import NoSuchChain")[1]
+    assert "is not in today's langchain_classic" in note.message
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

@@ -135,3 +135,80 @@ def test_requests_go_to_the_address_that_the_program_sets(execute, write, provid
         """)
         assert execute(program) == "echo: Hi\n"
     assert (proxy.prompts, provider.prompts) == (["Hi"], [])
+
+
+def test_azure_is_reached_in_each_of_the_old_ways(execute, write, provider):
+    reached = []
+    provider.always = lambda handler, body: (
+        reached.append((handler.path, handler.headers["api-key"], "engine" in body)) or "ok"
+    )
+    program = write(f"""
+        import os, openai
+        from langchain.chat_models import AzureChatOpenAI, ChatOpenAI
+        from langchain.embeddings import OpenAIEmbeddings
+        from langchain.llms import AzureOpenAI, OpenAI
+
+        url = "{provider.url.removesuffix("/v1")}"
+        llm = AzureChatOpenAI(
+            openai_api_base=url, deployment_name="a",
+            openai_api_version="v", openai_api_type="azure",
+        )
+        assert isinstance(llm, AzureChatOpenAI)
+        llm.predict("Hi")
+        os.environ.update(OPENAI_API_BASE=url + "/", OPENAI_API_TYPE="azure")
+        openai.api_version = "v"
+        AzureChatOpenAI(deployment_name="b").predict("Hi")
+        ChatOpenAI(engine="c").predict("Hi")
+        ChatOpenAI(model_kwargs=dict(deployment_id="d")).predict("Hi")
+        AzureOpenAI(deployment_name="e")("Hi")
+        OpenAI(engine="f")("Hi")
+        OpenAIEmbeddings(deployment="g", chunk_size=1).embed_query("Hi")
+    """)
+    execute(program)
+    apis = [*["chat/completions"] * 4, "completions", "completions", "embeddings"]
+    assert reached == [
+        (f"/openai/deployments/{name}/{api}?api-version=v", "fake", False)
+        for name, api in zip("abcdefg", apis, strict=True)
+    ]
+
+
+def test_engine_and_headers_without_azure(execute, write, provider):
+    provider.always = lambda handler, body: f"{body['model']} {handler.headers['X-Title']}"
+    program = write("""
+        from langchain.chat_models import ChatOpenAI
+
+        print(ChatOpenAI(engine="mine", headers={"X-Title": "shop"}).predict("Hi"))
+    """)
+    assert execute(program) == "mine shop\n"
+
+
+def test_an_object_with_a_modules_name_is_an_object(execute, with_classic, write):
+    program = write("""
+        from langchain.chains.question_answering.map_rerank_prompt import output_parser
+
+        print(output_parser.parse("yes\\nScore: 9")["score"])
+    """)
+    assert execute(program) == "9\n"
+
+
+def test_qdrant_takes_its_old_arguments(execute, write):
+    program = write("""
+        from langchain.embeddings import DeterministicFakeEmbedding
+        from langchain.vectorstores import Qdrant
+
+        embeddings = DeterministicFakeEmbedding(size=4)
+        store = Qdrant.from_texts(
+            ["a", "b"], embeddings, [{"n": 1}, {"n": 2}],
+            location=":memory:", collection_name="c", distance_func="Euclid",
+        )
+        again = Qdrant(client=store.client, collection_name="c", embeddings=embeddings)
+        older = Qdrant(store.client, "c", embedding_function=embeddings.embed_query)
+        for found in (
+            store.as_retriever().get_relevant_documents("b"),
+            again.similarity_search("b", filter={"n": 1}),
+            again.max_marginal_relevance_search("a", filter={"n": 2}),
+            older.similarity_search("a", 1),
+        ):
+            print(*(each.page_content for each in found))
+    """)
+    assert execute(program) == "b a\na\nb\na\n"

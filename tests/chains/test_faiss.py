@@ -2,6 +2,7 @@ import asyncio
 import multiprocessing
 import pickle
 import shutil
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -255,9 +256,18 @@ def test_a_forked_process_can_search():
     def search():
         assert store.similarity_search_by_vector(vectors[7])[0].page_content == "7"
 
+    def slow_filter(metadata):
+        searching.set()
+        return forked.wait(60)
+
     search()
+    searching, forked = threading.Event(), threading.Event()
     child = multiprocessing.get_context("fork").Process(target=search)
-    child.start()
+    with ThreadPoolExecutor() as pool:  # another thread is in a search as the process forks
+        pool.submit(store.similarity_search_by_vector, vectors[0], filter=slow_filter)
+        searching.wait(60)
+        child.start()
+        forked.set()
     child.join(60)
     child.kill()
     assert child.exitcode == 0

@@ -36,7 +36,7 @@ def bedrock(model: Any) -> Any:
 
 def _recast(model: Any, subclass: Callable[[type], type], **update: Any) -> Any:
     copy = model.model_copy(update=update)
-    object.__setattr__(copy, "__class__", _named_alike(subclass, type(model)))
+    object.__setattr__(copy, "__class__", _named_alike(subclass, model.__class__))
     return copy
 
 

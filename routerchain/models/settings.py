@@ -78,7 +78,7 @@ def with_settings(
             if not (may_repeat() and (name := _blamed(error, sent))):
                 raise
             refusals[name] += 1
-    if key not in known and (refusals or sent != settings.keys()):
+    if known.get(key) != refusals and (refusals or sent != settings.keys()):
         if dropped := ", ".join(sorted(settings.keys() - sent)):
             logger.info("The model doesn't take %s, so it was asked without.", dropped)
         if len(known) >= _REMEMBERED:
@@ -114,7 +114,7 @@ def _configured(
 def _applied(
     model: Any, settings: Mapping[str, Any], refusals: Counter[str], sent: set[str]
 ) -> Any:
-    provider, fields = provider_of(model), _fields(type(model))
+    provider, fields = provider_of(model), _fields(model.__class__)
     update: dict[str, Any] = {}
     keywords = {name: value for name, value in settings.items() if name not in SETTINGS}
     sent.update(keywords)
@@ -130,7 +130,7 @@ def _applied(
             update[place] = {**(getattr(model, place) or {}), key: value}
         elif place:
             try:
-                update[place] = _validator(type(model), place).validate_python(value)
+                update[place] = _validator(model.__class__, place).validate_python(value)
             except ValidationError:
                 continue
         else:

@@ -1,11 +1,17 @@
-"""The real local model. It is run only where the `local` extra is installed."""
+"""The real local model."""
+
+import os
 
 import pytest
 
 from tests.support.ways import WAYS
 
-pytest.importorskip("langchain_huggingface")
-pytestmark = pytest.mark.filterwarnings("default")
+pytestmark = [
+    pytest.mark.skipif(
+        not os.getenv("TEST_LOCAL_MODEL"), reason="needs the local extra and TEST_LOCAL_MODEL=1"
+    ),
+    pytest.mark.filterwarnings("default"),
+]
 
 
 @pytest.mark.parametrize("way", ["invoke", "astream"])

@@ -46,7 +46,9 @@ class LocalChatModel(ChatHuggingFace):  # type: ignore[misc]
     def _stream(self, *args: Any, **kwargs: Any) -> Iterator[ChatGenerationChunk]:
         counter, options = self._options()
         yield from super()._stream(*args, pipeline_kwargs=options, **kwargs)
-        yield ChatGenerationChunk(message=AIMessageChunk(content=""), generation_info=counter.ending())
+        yield ChatGenerationChunk(
+            message=AIMessageChunk(content=""), generation_info=counter.ending()
+        )
 
     def _options(self) -> tuple[_TokenCounter, dict[str, Any]]:
         counter = _TokenCounter(self.max_tokens or MAX_NEW_TOKENS)

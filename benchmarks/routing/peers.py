@@ -1,7 +1,11 @@
 """semantic-router, on the unquantised form of the model that routerchain uses."""
 
 import logging
+import os
 from collections.abc import Callable
+
+# Two of the peer's dependencies would otherwise call home.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", LITELLM_LOCAL_MODEL_COST_MAP="True")
 
 import numpy as np
 import onnxruntime

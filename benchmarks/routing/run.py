@@ -41,9 +41,6 @@ def main() -> None:
         environment = os.environ | {
             "ROUTING_SETS": str(args.data.resolve()),
             "ROUTERCHAIN_CACHE": cache,
-            # Two of the peers' dependencies would otherwise call home.
-            "ORT_DISABLE_TELEMETRY": "1",
-            "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         }
         for part in args.only:
             subprocess.run([python, HERE / f"{part}.py"], env=environment, check=True)

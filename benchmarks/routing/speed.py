@@ -1,5 +1,12 @@
-"""Times beside semantic-router's, in one run, with default settings. No text is timed twice."""
+"""Times beside semantic-router's, in one run, with default settings. No text is timed twice.
 
+    python benchmarks/routing/speed.py [--only SET]
+
+ROUTING_SETS names the folder of sets. The routerchain that is timed is the one that Python imports,
+so PYTHONPATH can point at another checkout.
+"""
+
+import argparse
 import os
 import platform
 import subprocess
@@ -14,9 +21,11 @@ from report import figure, write_table
 from sets import Set, routes_file
 from threadpoolctl import threadpool_limits
 
+import routerchain
 from routerchain import EmbeddingRouterChain
 
 ROUNDS = 5
+HEADER = ["", "Peer (ms)", "Peer, tuned (ms)", "routerchain (ms)", "Times faster", "Than tuned"]
 
 
 def in_turns(peer, ours, texts, size):
@@ -82,6 +91,18 @@ def measure():
         yield f"Second start, {name}, after imports", after_imports[0], None, after_imports[1]
 
 
+def one_decision(name):
+    """The table's row for one decision, on any set."""
+    data = Set.load(name)
+    with threadpool_limits(1, "blas"):  # it is built sooner so
+        peer = semantic_router(data.routes, MiniLM())
+    ours = EmbeddingRouterChain.from_catalog(data.catalog())
+    texts = data.shuffled_texts()
+    size = min(120, (len(texts) - 10) // ROUNDS)
+    times = in_turns(singly(peer), singly(ours.decide), iter(texts), size)
+    return f"One decision, {name}", *times
+
+
 def cells(label, peer, tuned, ours):
     times = [figure(ms, 2 if ms < 100 else 0) if ms else "" for ms in (peer, tuned, ours)]
     return [label, *times, figure(peer / ours), figure(tuned / ours) if tuned else ""]
@@ -94,10 +115,16 @@ def machine():
     )
 
 
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", metavar="SET", help="print one decision's row; write nothing")
+    args = parser.parse_args()
+    if args.only:
+        row = cells(*one_decision(args.only))
+        print(routerchain.__path__[0], " | ".join(HEADER), " | ".join(row), machine(), sep="\n")
+    else:
+        write_table("speed", HEADER, [cells(*measured) for measured in measure()], machine())
+
+
 if __name__ == "__main__":
-    write_table(
-        "speed",
-        ["", "Peer (ms)", "Peer, tuned (ms)", "routerchain (ms)", "Times faster", "Than tuned"],
-        [cells(*measured) for measured in measure()],
-        machine(),
-    )
+    main()

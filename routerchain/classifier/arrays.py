@@ -11,7 +11,7 @@ Ints = NDArray[np.int64]
 
 def unit(vectors: Floats) -> Floats:
     """Scale the last axis to length one. A zero vector stays zero."""
-    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., np.newaxis]
     scaled: Floats = vectors / np.maximum(lengths, 1e-12)
     return scaled
 

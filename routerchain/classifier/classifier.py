@@ -283,27 +283,30 @@ class Classifier:
                 ):
                     chances[text] = quick
         unsettled = [text for text in dict.fromkeys(texts) if text not in chances]
-        for text, features in zip(unsettled, self._features(unsettled), strict=True):
-            chances[text] = self._model.full.probabilities(features)
+        if unsettled:
+            full = map(self._model.full.probabilities, self._features(unsettled))
+            chances.update(zip(unsettled, full, strict=True))
         return chances
 
     def _features(self, texts: Sequence[str]) -> Iterator[Features]:
-        if not texts:
-            return
         # Questions are compared with examples, which are questions too, so both must be embedded
         # the same way. A model made for search would set them apart, and spoil the calibration.
         encoder = self._encoder
         embed = encoder.query_embeddings if encoder.is_symmetric() else encoder.document_embeddings
-        for text, poolings in zip(texts, embed(texts), strict=True):
-            yield extract_features(text, poolings, encoder, self._vocabulary)
+        # The embedding of a text that the model doesn't cover would count for nothing.
+        covered = [text for text in texts if encoder.coverage(text)]
+        poolings = dict(zip(covered, embed(covered), strict=True)) if covered else {}
+        average = self._model.full.space.centre
+        for text in texts:
+            yield extract_features(text, poolings.get(text, average), encoder, self._vocabulary)
 
     def _decision(self, text: str, chances: Floats, exact: int | None = None) -> Decision:
         experts = len(self._names)
-        order = np.argsort(-chances[:experts], kind="stable")[:SHORTLIST].tolist()
+        order = (-chances[:experts]).argsort(kind="stable")[:SHORTLIST].tolist()
         if exact is not None:
             chances = (np.arange(len(chances)) == exact).astype(np.float32)
             order = [i for i in dict.fromkeys([exact, *order]) if i < experts][:SHORTLIST]
-        ranking = tuple((self._names[i], float(chances[i])) for i in order)
+        ranking = tuple([(self._names[i], chances.item(i)) for i in order])
         name, chance = ranking[0]
         if chance >= self.threshold and exact != experts:
             reason = "embedding" if exact is None else "embedding: the question is an example"

@@ -58,12 +58,16 @@ class Space:
     """The lexical part's weight in a text that the encoder covers. In others, it is all."""
 
     def place(self, features: Features) -> Point:
-        offsets = (features.poolings - self.centre) * features.poolings.any(axis=1, keepdims=True)
-        lengths = np.sqrt((offsets * offsets).sum(axis=1))
-        dense = unit((self.pooling_weights * (lengths > _ROUNDING) / (lengths + 1e-9)) @ offsets)
+        offsets = features.poolings - self.centre
+        lengths = np.sqrt(np.vecdot(offsets, offsets))
+        usable = (lengths > _ROUNDING) & features.poolings.any(axis=1)
+        dense = (self.pooling_weights * usable / (lengths + 1e-9)) @ offsets
+        length = max(math.sqrt(dense @ dense), 1e-12)
         share = (1 - self.lexical_share) * features.coverage
         ids, weights = features.terms
-        return Point(dense * math.sqrt(share), SparseVector(ids, weights * math.sqrt(1 - share)))
+        return Point(
+            dense * (math.sqrt(share) / length), SparseVector(ids, weights * math.sqrt(1 - share))
+        )
 
 
 @dataclass(frozen=True)
@@ -79,8 +83,10 @@ class PointIndex:
         return cls(np.array([point.dense for point in points]), lexical)
 
     def similarities(self, point: Point) -> Floats:
-        lexical = self.lexical.products(point.lexical, len(self.dense))
-        return dots(self.dense, point.dense) + lexical
+        products = dots(self.dense, point.dense)
+        if len(point.lexical.ids):
+            products += self.lexical.products(point.lexical, len(products))
+        return products
 
     def similarity_table(self, points: Sequence[Point]) -> Floats:
         """The `similarities` of many points. Quicker, but rounded differently: only for fitting."""

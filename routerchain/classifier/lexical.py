@@ -84,11 +84,9 @@ class InvertedIndex:
 
     def products(self, terms: SparseVector, count: int) -> Floats:
         """The dot product of `terms` with each of the `count` stored vectors."""
-        if not len(terms.ids):
-            return np.zeros(count, np.float32)
         starts = self.starts[terms.ids]
         sizes = self.starts[terms.ids + 1] - starts
         entries = (starts - sizes.cumsum() + sizes).repeat(sizes)
         entries += np.arange(len(entries))
-        products = self.weights[entries] * terms.weights.repeat(sizes)
-        return np.bincount(self.rows[entries], products, count).astype(np.float32)
+        products = self.weights.take(entries) * terms.weights.repeat(sizes)
+        return np.bincount(self.rows.take(entries), products, count).astype(np.float32)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ class LocalEncoder(Encoder):
     def static_embedding(self, text: str) -> Floats:
         """The sum of the words' input vectors: no layer of the model is run."""
         ids = self._tokens(text)
-        total: Floats = self._words[ids].sum(axis=0, dtype=np.float32)
+        total: Floats = self._words.take(ids, axis=0).sum(axis=0, dtype=np.float32)
         return total - len(ids) * self._word_zero
 
     def coverage(self, text: str) -> float:
@@ -75,7 +75,7 @@ class LocalEncoder(Encoder):
         """The poolings of a text of any length: the mean over windows of about equal size."""
         count = max(1, -(-len(ids) // WINDOW_TOKENS))
         windows = [ids[i * len(ids) // count : (i + 1) * len(ids) // count] for i in range(count)]
-        return unit(np.sum([self._embed_window(window) for window in windows], axis=0))
+        return unit(reduce(np.add, map(self._embed_window, windows)))
 
     def _embed_window(self, window: Ints) -> Floats:
         ids = np.concatenate([[self._first], window, [self._last]])

@@ -18,7 +18,7 @@ from routerchain.core.workers import stop_if_caller_left
 WHOLE_CHARACTERS = 600
 PASSAGE_CHARACTERS = 300
 ENCODED_PASSAGES = 16
-"""A question with more is skimmed for the most promising."""
+"""Of a question with more, only the most promising are encoded."""
 _PASSAGES_SPLIT = 50
 
 _END = r"(?:[.!?](?=\s)|[。！？]|(?=\n)|\Z)"

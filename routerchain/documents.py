@@ -47,6 +47,7 @@ class DocumentIndex:
 
     def __init__(self, expert: Expert, embeddings: Any = None, *, root: Path | None = None) -> None:
         root = (root or (expert.path.parent if expert.path else Path())).resolve()
+        self.is_remote = embeddings is not None
         self._passages = [
             Passage(text, _source(path, root))
             for path in dict.fromkeys(expert.documents)

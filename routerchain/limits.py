@@ -1,6 +1,7 @@
 """Every bound on input, each well above real use. docs/limits.md lists them for users."""
 
 from routerchain.core.errors import InputError, LimitError
+from routerchain.core.text import well_formed
 
 QUESTION_CHARACTERS = 1_000_000
 REPLY_CHARACTERS = 2_000_000
@@ -16,6 +17,7 @@ GROUPED_QUESTIONS = 10_000
 REQUEST_ITEMS = 10_000
 SESSION_ID_CHARACTERS = 500
 SESSION_MEMORY_CHARACTERS = 128 * 2**20
+MEMORY_SESSIONS = 100_000
 DATABASE_WAIT_SECONDS = 15
 EDIT_WAIT_SECONDS = 60
 
@@ -29,4 +31,4 @@ def checked_question(text: object) -> str:
             f"The question is longer than the limit of {QUESTION_CHARACTERS:,} characters. "
             "Send a shorter one."
         )
-    return text
+    return well_formed(text)

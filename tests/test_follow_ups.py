@@ -112,7 +112,7 @@ def test_an_answer_in_two_messages_is_still_the_last_turn(support):
 @pytest.mark.parametrize("nothing", [None, [], History(summary="Be brief."), [Turn("", "Hello!")]])
 def test_without_an_earlier_question_nothing_changes(support, nothing):
     text = "And the one before?"
-    assert support.decide(text, history=nothing) == support.classifier.decide(text)
+    assert support.decide(text, history=nothing) == support.catalog_router.classifier.decide(text)
 
 
 @pytest.mark.parametrize("text", ["", " \n", "Do you have this in blue?"])
@@ -188,7 +188,9 @@ def test_no_bundled_phrase_is_a_benchmark_case():
     def words(texts):
         return {tuple(re.findall(r"\w+", text.casefold())) for text in texts}
 
-    phrases = tomllib.loads(files("routerchain").joinpath("follow_ups.toml").read_text("utf-8"))
+    phrases = tomllib.loads(
+        files("routerchain.routing").joinpath("follow_ups.toml").read_text("utf-8")
+    )
     benchmark = Path(__file__).parent.parent / "benchmarks" / "follow_ups.yaml"
     cases = [
         text

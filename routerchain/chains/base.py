@@ -1,6 +1,7 @@
 """`Chain`: a Runnable from a dict of inputs to a dict of outputs, with LangChain's old calls."""
 
 import inspect
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
@@ -42,6 +43,8 @@ from routerchain.core.steps import (
     twin_of,
 )
 from routerchain.models.run import Run, session_of, within
+
+logger = logging.getLogger(__name__)
 
 Values: TypeAlias = dict[str, Any]
 Managers: TypeAlias = type[CallbackManager] | type[AsyncCallbackManager]
@@ -241,8 +244,10 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
         streaming: bool = False,
         return_only_outputs: bool = False,
         include_run_info: bool = False,
-        **_ignored: Any,
+        **unknown: Any,
     ) -> Steps[Values]:
+        if unknown:
+            self._reject(sorted(unknown))
         chain = self._in_session()
         inputs = yield call(chain, "prep_inputs", input)
         run = yield from chain._start(inputs, config, managers, streaming)
@@ -259,6 +264,21 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
             raise
         yield notify(run.manager.on_chain_end, outputs)
         return result
+
+    @property
+    def _is_old_style(self) -> bool:
+        """Whether LangChain could have built this, so that an old program may be calling."""
+        return True
+
+    def _reject(self, arguments: list[str]) -> None:
+        """Old programs have unknown arguments, which LangChain ignored: they get a warning."""
+        message = (
+            f"{type(self).__name__} takes no argument {arguments[0]!r}. Inputs go in the first "
+            'argument, and a session in the second: {"configurable": {"session_id": ...}}.'
+        )
+        if not self._is_old_style or {"session_id", "thread_id"}.intersection(arguments):
+            raise InputError(message)
+        logger.warning(message)
 
     def _start(
         self, inputs: Values, config: RunnableConfig, managers: Managers, streaming: bool = False

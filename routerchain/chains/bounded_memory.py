@@ -13,9 +13,9 @@ from routerchain.chains.llm import LLMChain
 from routerchain.chains.locks import lock_for
 from routerchain.chains.memory import BaseChatMemory, ConversationBufferMemory, latest
 from routerchain.core.errors import InputError, RouterChainError
+from routerchain.core.router import NOSTREAM
 from routerchain.models.calling import reply_of
 from routerchain.models.finish import early_stop
-from routerchain.models.run import NOSTREAM
 
 logger = logging.getLogger(__name__)
 

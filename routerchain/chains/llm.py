@@ -17,10 +17,11 @@ from pydantic import ConfigDict, Field, model_validator
 from routerchain.chains.base import Chain, Managers, Values, memory_keys
 from routerchain.chains.memory import ConversationBufferMemory
 from routerchain.core.errors import InputError
+from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps, adrive, call, drive, notify
 from routerchain.models.calling import ask
 from routerchain.models.loading import without_streaming
-from routerchain.models.run import NOSTREAM, Run, RunManager
+from routerchain.models.run import Run, RunManager
 
 CONVERSATION_PROMPT = PromptTemplate.from_template(
     "You are the AI in this conversation. Be helpful and specific, and when you don't know "

@@ -7,6 +7,7 @@ are made so by the first call that has a session, and behave as before outside s
 follows work into threads.
 """
 
+import logging
 import sys
 import threading
 import weakref
@@ -21,9 +22,12 @@ from langchain_core.language_models import BaseLanguageModel
 from langchain_core.prompts import BasePromptTemplate
 from pydantic import BaseModel
 
+from routerchain import limits
 from routerchain.chains.threads import carry_into_threads
 from routerchain.core.errors import InputError
 from routerchain.core.steps import Call, Relay, Steps
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -143,9 +147,13 @@ def _choose(memory: Any, session: str) -> Any:
     if type(memory).__name__ in _STATELESS and type(memory).__module__.startswith("langchain_"):
         return memory
     with _lock:
-        if session not in _copies.get(id(memory), ()):
-            keep_copies(memory, {session: _blank(memory)})
-        return _copies[id(memory)][session]
+        own = _copies.get(id(memory), {}).pop(session, None)  # so that it is put back last
+        own = _blank(memory) if own is None else own
+        keep_copies(memory, {session: own})
+        if len(copies := _copies[id(memory)]) > limits.MEMORY_SESSIONS:
+            del copies[next(iter(copies))]
+            logger.warning("A memory is full, and forgot its idlest session. Use `sessions`.")
+        return own
 
 
 def _belongs(memory: object, session: str) -> bool:

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from routerchain.cli.output import say, say_json
-from routerchain.cli.route import describe, open_router
+from routerchain.cli.route import describe
 from routerchain.core.errors import InputError, RouterChainError
-from routerchain.limits import checked_question
 
 if TYPE_CHECKING:
+    from routerchain.answering.assistant import Assistant
+    from routerchain.answering.request import Answer
     from routerchain.catalog import Catalog
-    from routerchain.routers.cascade import RouterKind
+    from routerchain.core.steps import Steps
+    from routerchain.routing.building import RouterKind
 
 VariableOption = Annotated[
     list[str] | None,
@@ -39,64 +41,72 @@ def has_model(catalog: "Catalog", model: str | None) -> bool:
     return bool(configured_model(model, catalog)) or any(e.model for e in catalog.values())
 
 
-def open_chain(
-    catalog: "Catalog", model: str | None, router: "RouterKind", sessions: str | None = None
-) -> Any:
+def open_assistant(
+    catalog: "Catalog", model: str | None, router: "RouterKind", sessions: Any = None
+) -> "Assistant":
+    from routerchain.answering.assistant import Assistant
     from routerchain.models.loading import LOCAL, configured_model
-    from routerchain.routers.multi_prompt import MultiPromptChain
 
-    if router == "cascade" and configured_model(model, catalog) == LOCAL:
-        router = "embedding"  # a model this small routes worse than the classifier it would correct
-    return MultiPromptChain.from_catalog(catalog, model, router=router, sessions=sessions)
+    # The local model routes worse than the classifier that it would correct.
+    if router == "cascade" and configured_model(model, catalog) in (LOCAL, None):
+        router = "embedding"
+    return Assistant.from_catalog(catalog, model, router, sessions=sessions)
 
 
-def answer(chain: Any, question: str, session: str | None = None, *, json: bool = False) -> None:
+def answer(
+    assistant: "Assistant", question: str, session: str | None = None, *, json: bool = False
+) -> None:
     """Print the expert on standard error, and the answer on standard output as it comes."""
-    config = {"configurable": {"session_id": session}}
-    result = chain.invoke(question, config) if json else _streamed(chain, question, config)
-    problem = _UNFINISHED.get(result.get("finish_reason", "stop"))
-    if not (problem or result["text"].strip()):
+    from routerchain.answering.request import Request
+    from routerchain.core.steps import drive
+    from routerchain.models.run import Run
+
+    asking = Request(question, session), Run()
+    reply = drive(assistant.respond(*asking)) if json else _streamed(assistant.stream(*asking))
+    problem = _UNFINISHED.get(reply.finish_reason or "stop")
+    if not (problem or reply.text.strip()):
         problem = "The model gave an empty answer. Try again, or try another model."
-    if json:
+    if json and reply.decision:
         error = {"error": problem} if problem else {}
-        say_json(result | {"decision": result["decision"].to_dict()} | error)
-    elif sources := result.get("sources"):
-        say("Sources: " + ", ".join(sources))
+        say_json(
+            {"input": question, **reply.to_dict(), "decision": reply.decision.to_dict(), **error}
+        )
+    elif reply.sources:
+        say("Sources: " + ", ".join(reply.sources))
     if problem:
         raise RouterChainError(problem)
 
 
-def _streamed(chain: Any, question: str, config: Any) -> dict[str, Any]:
-    result: dict[str, Any] = {}
-    tokens = []
+def _streamed(steps: "Steps[None]") -> "Answer":
+    from routerchain.core.steps import drive_stream
+
+    begun = False
     try:
-        for chunk in chain.stream(question, config):
+        for chunk in drive_stream(steps):
             if "decision" in chunk:
                 say(f"[{chunk['decision'].destination or 'default'}]", err=True)
             if token := chunk.get("text"):
-                tokens.append(token)
+                begun = True
                 say(token, end="")
-            result |= chunk
     finally:
-        if tokens:  # also on a failure, so that its message starts a line
+        if begun:  # also on a failure, so that its message starts a line
             say()
-    return result | {"text": "".join(tokens)}
+    reply: Answer = chunk["answer"]
+    return reply
 
 
-def preview(catalog: "Catalog", router: "RouterKind", question: str, *, json: bool) -> None:
+def preview(assistant: "Assistant", question: str, *, json: bool) -> None:
     """With no model: the expert, and its fixed response or else the prompt that would be sent."""
-    from routerchain.core.history import History
+    from routerchain.answering.request import Request
+    from routerchain.core.steps import drive
     from routerchain.models.loading import HOW_TO_CONNECT
 
-    kind: RouterKind = "embedding" if router == "cascade" else router
-    decision = open_router(kind, catalog, None).decide(checked_question(question))
-    expert = catalog[decision.destination] if decision.destination else catalog.default
-    reply, context = expert.reply(), ""
-    if expert.documents:
-        from routerchain.documents import DocumentIndex
-
-        context, _ = DocumentIndex(expert, root=catalog.folder).context_for(question, History())
-    messages = expert.messages(question, context=context) if reply is None else []
+    request = Request(question)
+    decision = drive(assistant.decide(request))
+    answerer: Any = assistant.answerer_for(decision)
+    expert = answerer.expert
+    reply = expert.reply({"input": question})
+    messages = drive(answerer.prompt(request)).messages if reply is None else []
     if json:
         prompt = [{"role": role, "content": text} for role, text in messages]
         say_json(

@@ -29,11 +29,10 @@ def ask(
     json: JsonOption = False,
 ) -> None:
     """Answer a question with the right expert."""
+    text.encode()  # an argument that wasn't UTF-8 fails here
     question = checked_question(sys.stdin.read(QUESTION_CHARACTERS + 1) if text == "-" else text)
     if not question.strip():
         raise InputError("The question is empty.")
     experts = answering.load_catalog(catalog, var)
-    if answering.has_model(experts, model):
-        answering.answer(answering.open_chain(experts, model, router), question, json=json)
-    else:
-        answering.preview(experts, router, question, json=json)
+    reply = answering.answer if answering.has_model(experts, model) else answering.preview
+    reply(answering.open_assistant(experts, model, router), question, json=json)

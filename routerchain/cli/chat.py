@@ -35,25 +35,26 @@ def chat(
     json: JsonOption = False,
 ) -> None:
     """Talk with the catalog's experts. End with Ctrl-D or /quit."""
-    from routerchain.sessions import default_url
+    from routerchain.sessions import Sessions, default_url
 
     if session == "" or (sessions and not session):
         raise InputError("Name the conversation to keep, with --session NAME.")
     experts = answering.load_catalog(catalog, var)
     if not answering.has_model(experts, model):
+        assistant = answering.open_assistant(experts, model, router)
         for question in _questions():
-            answering.preview(experts, router, question, json=json)
+            answering.preview(assistant, question, json=json)
         return
 
-    database = (sessions or default_url()) if session else None
-    chain = answering.open_chain(experts, model, router, database)
+    store = Sessions((sessions or default_url()) if session else None)
+    assistant = answering.open_assistant(experts, model, router, store)
     session, failed = session or "chat", False
-    with chain.sessions:
-        if earlier := chain.sessions.history(session).turns:
+    with store:
+        if earlier := store.history(session).turns:
             say(f"Resuming {session!r}. You last asked: {earlier[-1].input[:200]}", err=True)
         for question in _questions():
             try:
-                answering.answer(chain, question, session, json=json)
+                answering.answer(assistant, question, session, json=json)
             except KeyboardInterrupt:
                 say("(stopped, and not kept)", err=True)
             except BrokenPipeError:

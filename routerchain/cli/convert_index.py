@@ -18,7 +18,7 @@ def convert_index(
     ],
 ) -> None:
     """Convert FAISS indexes that LangChain saved. Their pickles are read as data, and kept."""
-    from routerchain.vectorstore.saving import convert
+    from routerchain.chains.faiss.saving import convert
 
     for path in paths:
         files = sorted(path.glob("*.faiss")) if path.is_dir() else [path]

@@ -21,11 +21,7 @@ from routerchain.core.errors import InputError
 from routerchain.limits import checked_question
 
 if TYPE_CHECKING:
-    from routerchain.catalog import Catalog
-    from routerchain.classifier import Classifier
     from routerchain.core.decision import Decision
-    from routerchain.routers.base import RouterChain
-    from routerchain.routers.cascade import RouterKind
 
 app = typer.Typer()
 
@@ -43,10 +39,11 @@ def route(
 ) -> None:
     """Show which expert a question goes to."""
     from routerchain.catalog import Catalog
+    from routerchain.routing.building import build_router
 
     if model and router == "embedding":
         raise InputError("The embedding router uses no model. Add --router cascade or llm.")
-    decider = open_router(router, Catalog.load(catalog), model)
+    decider = build_router(router, Catalog.load(catalog), model)
     if text == "-":  # Python's own Ctrl-C would wait for a batch's threads, and so for the model
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     for questions in _batches_from_stdin() if text == "-" else [[checked_question(text)]]:
@@ -55,19 +52,6 @@ def route(
                 say_json(decision.to_dict())
             else:
                 say(describe(decision))
-
-
-def open_router(
-    kind: "RouterKind", catalog: "Catalog", model: str | None
-) -> "Classifier | RouterChain":
-    """Something with `decide` and `decide_many`. Local routing doesn't wait for LangChain."""
-    if kind == "embedding":
-        from routerchain.classifier import Classifier
-
-        return Classifier.from_catalog(catalog)
-    from routerchain.routers.cascade import build_router
-
-    return build_router(kind, catalog, model)
 
 
 def describe(decision: "Decision") -> str:

@@ -65,7 +65,8 @@ def serve(
         )
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Playground:       {url}/\nOpenAI base URL:  {url}/v1\nAPI docs:         {url}/docs")
-        if not any(application.state.service.live.current.models.values()):
+        served = application.state.service.live.current
+        if not any(map(served.has_model, [*served.catalog.values(), served.catalog.default])):
             say("No model is configured, so questions are routed but not answered. See --model.")
         if sessions is None:
             say("Stored sessions last until the server stops. Keep them with --sessions FILE.")

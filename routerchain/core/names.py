@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import islice
+
+from routerchain.core.errors import InputError
 
 _WRAPPING = " \t\r\n\"'`*“”‘’「」«»<>[]【】"
 _BEFORE_DESCRIPTION = re.compile(r"[:.][\s*]|[：。]|\s[-–]\s|—|\s\(|（")
@@ -33,6 +36,22 @@ def match_name(name: str, names: Collection[str]) -> str | None:
             fits = [fit for fit in fits if fit.strip() == reading] or fits
             return fits[0] if len(fits) == 1 else None
     return None
+
+
+def route_meant(written: str | None, names: Collection[str], default: str) -> str | None:
+    """The route that a model meant, None for the default, or an unknown name as it was written."""
+    if written is None or written in names:
+        return written
+    if match_name(written, [default]):
+        return None
+    return match_name(written, names) or written
+
+
+def check_names(names: list[str]) -> None:
+    if not names:
+        raise InputError("A router needs at least one route.")
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"Two routes are named {twice[0]!r}. Rename or merge them.")
 
 
 def _readings(text: str) -> Iterator[tuple[str, str]]:

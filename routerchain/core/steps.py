@@ -6,6 +6,7 @@ the calls block or are awaited.
 """
 
 import asyncio
+import inspect
 from collections.abc import (
     AsyncGenerator,
     Awaitable,
@@ -20,6 +21,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from routerchain.core.errors import InputError
 from routerchain.core.workers import WAITING, Workers, in_background
 
 T = TypeVar("T")
@@ -62,6 +64,18 @@ def call(target: object, method: str, /, *args: Any, **kwargs: Any) -> Call:
 
 def threaded(blocking: Callable[[], Any], workers: Workers = WAITING) -> Call:
     return Call(blocking, partial(workers.run, blocking))
+
+
+def either_way(function: Callable[..., Any], /, *args: Any) -> Call:
+    """Call a user's function, which may be async if its callers are."""
+
+    def refuse() -> None:
+        name = getattr(function, "__qualname__", type(function).__name__)
+        raise InputError(f"{name} is async. Call it through adecide, ainvoke or astream.")
+
+    bound = partial(function, *args)
+    forms = function, type(function).__call__
+    return Call(refuse, bound) if any(map(inspect.iscoroutinefunction, forms)) else threaded(bound)
 
 
 def twin_of(target: object, method: str) -> Any:

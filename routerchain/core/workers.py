@@ -51,9 +51,9 @@ WAITING = Workers("waiting", 512)
 """For users' own code and remote services, which may block for any time."""
 
 
-def workers_for(characters: int) -> Workers:
-    """For computing on that much text."""
-    return QUICK if characters <= QUICK_CHARACTERS else SLOW
+def workers_for(characters: int, *, remote: bool = False) -> Workers:
+    """For computing on that much text. `remote` work may wait for a provider."""
+    return WAITING if remote else QUICK if characters <= QUICK_CHARACTERS else SLOW
 
 
 def stop_if_caller_left() -> None:

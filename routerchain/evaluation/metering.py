@@ -9,12 +9,13 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from routerchain.catalog import Catalog
+from routerchain.core.decision import Decision
+from routerchain.core.router import MAX_CONCURRENCY, Router
 from routerchain.evaluation.cases import Case
 from routerchain.evaluation.scores import Outcome
 from routerchain.models.failures import failure_name
 from routerchain.models.loading import load_model, resolve_model
-from routerchain.routers.base import MAX_CONCURRENCY, RouterChain, undecided
-from routerchain.routers.cascade import RouterKind, build_router
+from routerchain.routing.building import RouterKind, build_router
 
 _FAILURES_IN_A_ROW = 10
 
@@ -34,14 +35,14 @@ class _Meter(BaseCallbackHandler):
 
 
 def metered(
-    router: RouterKind | RouterChain,
+    router: RouterKind | Router,
     catalog: Catalog,
     llm: Any,
     embeddings: Any,
     cases: Sequence[Case],
 ) -> Iterator[Outcome]:
     """One failed call doesn't waste the others. A provider that keeps failing ends the run."""
-    if router in ("cascade", "llm"):
+    if isinstance(router, str):
         # With no model, a cascade would be the embedding router under another name.
         llm = resolve_model(llm, catalog) or load_model(None)
     route = partial(_route, build_router(router, catalog, llm, embeddings))
@@ -63,7 +64,7 @@ def metered(
         raise errors[-1]
 
 
-def _route(router: RouterChain, case: Case) -> tuple[Outcome, BaseException | None]:
+def _route(router: Router, case: Case) -> tuple[Outcome, BaseException | None]:
     meter, start = _Meter(), perf_counter()
     try:
         decision = router.decide(case.input, {"callbacks": [meter]}, explain=True)
@@ -73,5 +74,5 @@ def _route(router: RouterChain, case: Case) -> tuple[Outcome, BaseException | No
     failure = None
     if meter.error:
         failure = failure_name(meter.error)
-        decision = undecided(f"the model call failed: {failure}")
+        decision = Decision.undecided(f"the model call failed: {failure}")
     return Outcome(case, decision, perf_counter() - start, meter.calls, failure), meter.error

@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from routerchain.catalog import Catalog, CatalogSource
 from routerchain.classifier import Classifier
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
 from routerchain.core.progress import in_batches, tracked
+from routerchain.core.router import Router
 from routerchain.evaluation.cases import Case, CaseSource, load_cases, tests_of
 from routerchain.evaluation.results import Evaluation
 from routerchain.evaluation.scores import Outcome
-
-if TYPE_CHECKING:
-    from routerchain.routers.base import RouterChain
-    from routerchain.routers.cascade import RouterKind
+from routerchain.routing.building import RouterKind
+from routerchain.routing.local import LocalRouter
 
 _BATCH = 256
 _TIMED_CASES = 100
@@ -26,7 +25,7 @@ def evaluate(
     catalog: CatalogSource,
     cases: CaseSource | None = None,
     *,
-    router: "RouterKind | RouterChain" = "embedding",
+    router: RouterKind | Router = "embedding",
     llm: Any = None,
     embeddings: Any = None,
     min_accuracy: float | None = None,
@@ -43,8 +42,8 @@ def evaluate(
         raise InputError("This catalog has no tests. Add 'tests' to an expert, or give a file.")
 
     if router == "embedding":
-        classifier = Classifier.from_catalog(catalog, embeddings, progress=progress)
-        outcomes = _classified(classifier, loaded, progress)
+        local = LocalRouter.from_catalog(catalog, embeddings, progress=progress)
+        outcomes = _classified(local, loaded, progress)
     else:
         from routerchain.evaluation.metering import metered  # only this path needs LangChain
 
@@ -55,23 +54,23 @@ def evaluate(
 
 
 def decide_all(
-    classifier: Classifier, texts: Sequence[str], progress: bool | None
+    router: Router | Classifier, texts: Sequence[str], progress: bool | None
 ) -> list[Decision]:
     batches = in_batches(texts, _BATCH, "Routing", progress)
-    return [decision for batch in batches for decision in classifier.decide_many(batch)]
+    return [decision for batch in batches for decision in router.decide_many(batch)]
 
 
-def _classified(classifier: Classifier, cases: list[Case], progress: bool | None) -> list[Outcome]:
+def _classified(router: LocalRouter, cases: list[Case], progress: bool | None) -> list[Outcome]:
     """Batches are quickest, but say nothing of latency: an even sample goes one at a time."""
-    classifier.nearest("warm up")  # loading the encoder is not a decision's latency
+    router.classifier.nearest("warm up")  # loading the encoder is not a decision's latency
     outcomes = {}
     for index in range(0, len(cases), len(cases) // _TIMED_CASES + 1):
         start = perf_counter()
-        decision = classifier.decide(cases[index].input)
+        decision = router.decide(cases[index].input)
         outcomes[index] = Outcome(cases[index], decision, perf_counter() - start)
 
     rest = [index for index in range(len(cases)) if index not in outcomes]
-    decisions = decide_all(classifier, [cases[index].input for index in rest], progress)
+    decisions = decide_all(router, [cases[index].input for index in rest], progress)
     for index, decision in zip(rest, decisions, strict=True):
         outcomes[index] = Outcome(cases[index], decision)
 
@@ -79,6 +78,6 @@ def _classified(classifier: Classifier, cases: list[Case], progress: bool | None
     for index, miss in tracked(
         missed, len(missed), "Explaining", len(missed) > _BATCH and progress
     ):
-        decision = replace(miss.decision, nearest=classifier.nearest(miss.case.input))
+        decision = replace(miss.decision, nearest=router.classifier.nearest(miss.case.input))
         outcomes[index] = replace(miss, decision=decision)
     return [outcomes[index] for index in range(len(cases))]

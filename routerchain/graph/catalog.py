@@ -8,20 +8,20 @@ from typing import Any, NotRequired
 
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import LanguageModelLike
-from langchain_core.messages import AIMessage, convert_to_messages
+from langchain_core.messages import AIMessage
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
+from routerchain.answering.assistant import Assistant
+from routerchain.answering.request import Answerer
 from routerchain.catalog import Catalog, CatalogSource
-from routerchain.chains.base import Values
+from routerchain.chains.routers.base import router_of
+from routerchain.core.router import Router
 from routerchain.core.steps import Steps
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import RouterNode, StepsRunnable
-from routerchain.models.loading import resolve_model
 from routerchain.models.run import Run
-from routerchain.routers.base import RouterChain
-from routerchain.routers.cascade import RouterKind, build_router
-from routerchain.routers.expert import ExpertChain, expert_chains, with_instructions
+from routerchain.routing.building import RouterKind
 
 ROUTER = "router"
 
@@ -47,17 +47,36 @@ def catalog_graph(
     catalog: CatalogSource,
     llm: LanguageModelLike | str | None = None,
     *,
-    router: RouterKind | RouterChain = "cascade",
+    router: RouterKind | Router = "cascade",
     embeddings: Embeddings | None = None,
     **options: Any,
 ) -> CompiledStateGraph[CatalogState]:
-    """Answers the latest of `messages`. `options`, such as `checkpointer`, go to `compile`."""
+    """A catalog as a LangGraph graph: a router, then a node for each expert.
+
+    It answers the latest of the state's `messages`, and records the `decision`.
+
+    Args:
+        catalog: A `Catalog`, its path, or the name of a bundled one.
+        llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
+        router: "cascade", "embedding", "llm", or any router.
+        embeddings: An embedding model, in place of the local one.
+        options: Passed to `StateGraph.compile`, such as `checkpointer`.
+
+    Example:
+        ```python
+        from routerchain import catalog_graph
+
+        state = catalog_graph("experts", "openai:gpt-5.5").invoke({"messages": ["A haiku, please"]})
+        print(state["decision"]["destination"], state["messages"][-1].text)
+        ```
+    """
     catalog = Catalog.load(catalog)
-    model = resolve_model(llm, catalog)
-    experts = expert_chains(catalog, model, embeddings)
+    chooser = router if isinstance(router, str) else router_of(router)
+    assistant = Assistant.from_catalog(catalog, llm, chooser, embeddings)
+    experts = {**assistant.experts, catalog.default.name: assistant.default}
     nodes = _node_names(experts)
     builder = StateGraph(CatalogState)
-    route = RouterNode(build_router(router, catalog, model, embeddings))
+    route = RouterNode(assistant.router)
     builder.add_node(ROUTER, route)
     for name, node in nodes.items():
         builder.add_node(node, StepsRunnable(partial(_answer, experts[name]), node))
@@ -70,23 +89,15 @@ def catalog_graph(
     return builder.compile(**options)
 
 
-def _answer(chain: ExpertChain, state: CatalogState, run: Run) -> Steps[Values]:
+def _answer(expert: Answerer, state: CatalogState, run: Run) -> Steps[dict[str, Any]]:
     conversation = Conversation.of(state["messages"])
-    history = conversation.history()
-    inputs = {**state.get("variables", {}), "input": conversation.text, "history": history}
-    if (fixed := chain.expert.reply(inputs)) is not None:
-        return {"messages": [AIMessage(fixed)], **_cited([], state)}
     instructions = "\n\n".join(message.text for message in conversation.instructions())
-    messages, sources = yield from chain.prompt_for(inputs)
-    *opening, (_, question) = with_instructions(messages, instructions)
-    prompt = convert_to_messages([*opening, conversation.reworded(question)])
-    reply = yield from chain.ask(prompt, replace(run, streaming=False))
-    return {"messages": [reply.as_message()], **_cited(sources, state)}
-
-
-def _cited(sources: list[str], state: CatalogState) -> Values:
-    """An answer with no sources must not be left with those of the turn before."""
-    return {"sources": sources} if sources or state.get("sources") else {}
+    request = replace(conversation.request(state), instructions=instructions)
+    answer = yield from expert.answer(request, run)
+    update: dict[str, Any] = {"messages": [answer.message or AIMessage(answer.text)]}
+    if answer.sources or state.get("sources"):  # or the last turn's would seem to be this one's
+        update["sources"] = answer.sources or []
+    return update
 
 
 def _node_names(experts: Iterable[str]) -> dict[str, str]:

@@ -7,12 +7,13 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
 
+from routerchain.answering.request import Request
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
 from routerchain.core.history import History
+from routerchain.core.router import Question
 from routerchain.limits import checked_question
-from routerchain.models.messages import as_history, text_of
-from routerchain.routers.base import Question
+from routerchain.models.messages import text_of
 from routerchain.sessions.window import Window
 
 # Nothing here summarises, so this keeps more turns than a session does, in the same space.
@@ -50,8 +51,7 @@ class Conversation:
 
     def history(self, window: Window = _FOR_EXPERTS) -> History:
         """The recent turns, at a cost that doesn't grow with the thread."""
-        recent = convert_to_messages(self.earlier[-_MESSAGES_A_TURN * window.turns :])
-        turns = as_history([message for message in recent if message.type != "system"]).turns
+        turns = History.of(self.earlier[-_MESSAGES_A_TURN * window.turns :]).turns
         return History(tuple(window.latest(turns)))
 
     def question(self, previous: Mapping[str, Any] | None = None) -> Question:
@@ -62,15 +62,10 @@ class Conversation:
             history = History((*history.turns[:-1], last))
         return Question(self.text, history)
 
-    def reworded(self, text: str) -> BaseMessage:
-        """The latest message with other text, and with its images and files still attached."""
-        if text == self.text:
-            return self.latest
-        attached = [] if isinstance(self.latest.content, str) else self.latest.content
-        # Bedrock's cachePoint has no type.
-        attached = [p for p in attached if isinstance(p, dict) and p.get("type") != "text"]
-        content = [{"type": "text", "text": text}, *attached] if attached else text
-        return self.latest.model_copy(update={"content": content})
+    def request(self, state: Any) -> Request:
+        """What an expert is asked."""
+        variables = value_in(state, "variables") or {}
+        return Request(self.text, None, self.history(), variables, message=self.latest)
 
 
 def value_in(state: Any, key: str) -> Any:
@@ -85,6 +80,11 @@ def question_in(state: Any, key: str, previous: Mapping[str, Any] | None = None)
         raise InputError(f"The state has no {key!r}. Name the one with the question, as key=...")
     if isinstance(value, BaseMessage):
         value = text_of(value)
-    if isinstance(value, list | tuple):
-        return Conversation.of(value).question(previous)
-    return Question(checked_question(value))
+    is_thread = isinstance(value, list | tuple)
+    asked = (
+        Conversation.of(value).question(previous)
+        if is_thread
+        else Question(checked_question(value))
+    )
+    variables = value_in(state, "variables")
+    return replace(asked, variables=variables) if isinstance(variables, Mapping) else asked

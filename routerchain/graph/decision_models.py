@@ -1,25 +1,27 @@
 """LangChain's decision models as routers, and routers as decision models."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 from langchain_core import decisions
 from langchain_core.decisions import BaseDecisionModel, Choice, ChoiceAnswer, ClassifierResponse
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import ensure_config
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from routerchain.catalog import Catalog, CatalogSource, Expert
+from routerchain.chains.routers.base import RouterChain, router_of
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.names import match_name
+from routerchain.core.router import NOSTREAM, Question, Router, one_by_one, second_opinion
 from routerchain.core.steps import Steps, adrive, drive
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import decide
 from routerchain.models.messages import text_of
-from routerchain.models.run import NOSTREAM, Run
-from routerchain.routers.base import Question, RouterChain, chosen, undecided
-from routerchain.routers.prompts import recent_conversation
+from routerchain.models.run import Run
+from routerchain.routing.prompts import recent_conversation, shortlist
 
 _INSTRUCTIONS = "Which expert should answer the user's message?"
 _EXAMPLES = 5
@@ -29,26 +31,50 @@ _NOTHING_FITS = ("default", "other", "none_of_the_above")
 
 
 class DecisionModelRouter(RouterChain):
-    """Asks a `BaseDecisionModel` to choose among a catalog's experts and its default."""
+    """Asks a `BaseDecisionModel` to choose among a catalog's experts and its default.
+
+    Args:
+        catalog: The experts.
+        model: Any of LangChain's decision models.
+        threshold: Fall back when the model's confidence is below this.
+
+    Example:
+        ```python
+        from routerchain import DecisionModelRouter, EmbeddingRouterChain, RouterDecisionModel
+
+        model = RouterDecisionModel(router=EmbeddingRouterChain.from_catalog("tutor"))
+        print(DecisionModelRouter.from_catalog("tutor", model).decide("Why did Rome fall?"))
+        ```
+    """
 
     model_config = ConfigDict(extra="forbid")
 
     catalog: Catalog
     model: BaseDecisionModel
     threshold: float = Field(default=0.0, ge=0, le=1)
-    """Fall back when the model's confidence is below this."""
 
     @classmethod
     def from_catalog(cls, catalog: CatalogSource, model: BaseDecisionModel, **kwargs: Any) -> Self:
+        """Take the catalog by its path or name too."""
         return cls(catalog=Catalog.load(catalog), model=model, **kwargs)
 
-    def _decide(self, question: Question, run: Run) -> Steps[Decision]:
+    def _plain(self) -> Router:
+        return _ByDecisionModel(self.catalog, self.model, self.threshold)
+
+
+@dataclass(frozen=True)
+class _ByDecisionModel(Router):
+    catalog: Catalog
+    model: BaseDecisionModel
+    threshold: float
+
+    def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
+        return one_by_one(lambda q: second_opinion(self._ask(q), q, "decision model"), questions)
+
+    def _ask(self, question: Question) -> Steps[Decision]:
         if not question.text.strip():
-            return chosen(None, "the question is empty")
-        shortlist = [name for name, _ in question.earlier.ranking] if question.earlier else []
-        if shortlist and question.history.turns:
-            shortlist.append(question.history.turns[-1].destination or "")
-        names = [name for name in shortlist if name in self.catalog] or self.catalog
+            return Decision(None, reason="the question is empty")
+        names, run = shortlist(question, self.catalog), Run(question.config)
         criteria = {name: _criteria(self.catalog[name]) for name in names}
         criteria[self.catalog.default.name] = "Anything that no other expert covers."
         state: Any = question.text
@@ -62,7 +88,7 @@ class DecisionModelRouter(RouterChain):
     def _decision(self, answer: ChoiceAnswer, offered: Collection[str]) -> Decision:
         name = match_name(answer.choice, offered)
         if name is None:
-            return undecided(f"decision model: unknown name {excerpt(answer.choice, 60)}")
+            return Decision.undecided(f"decision model: unknown name {excerpt(answer.choice, 60)}")
         scores = [pair for pair in answer.probabilities.items() if pair[0] in self.catalog]
         ranking = tuple(sorted(scores, key=lambda pair: -pair[1])[:_RANKED])
         confidence, sure = answer.confidence, answer.confidence >= _SURE
@@ -78,14 +104,31 @@ class RouterDecisionModel(BaseDecisionModel):
     """Answers `Choice` questions whose labels are the router's routes.
 
     The router knows its routes already, so it reads neither instructions nor criteria.
+
+    Args:
+        router: Any router.
+        default: The label for a fallback, if it isn't `default`, `other` or `none_of_the_above`.
+
+    Example:
+        ```python
+        from routerchain import DecisionModelRouter, EmbeddingRouterChain, RouterDecisionModel
+
+        model = RouterDecisionModel(router=EmbeddingRouterChain.from_catalog("tutor"))
+        print(DecisionModelRouter.from_catalog("tutor", model).decide("Why did Rome fall?"))
+        ```
     """
 
     model_config = ConfigDict(extra="forbid")
 
-    router: RouterChain
+    router: Any
     default: str | None = None
-    """The label for a fallback, if it isn't `default`, `other` or `none_of_the_above`."""
     model: str = "router"
+
+    @field_validator("router")
+    @classmethod
+    def _check_router(cls, router: Any) -> Any:
+        router_of(router)
+        return router
 
     @property
     def _provider(self) -> str:

@@ -18,18 +18,19 @@ from langchain_core.messages import AIMessage, SystemMessage
 from langchain_core.runnables import ensure_config
 from langgraph.types import Command
 
+from routerchain.answering.expert import ExpertAnswerer, Prompt, answerers_for
 from routerchain.catalog import Catalog, CatalogSource
 from routerchain.catalog.expert import DEFAULT_PROMPT
 from routerchain.catalog.template import variables_of
-from routerchain.chains.base import Values
+from routerchain.chains.routers.base import router_of
+from routerchain.core.router import Router
 from routerchain.core.steps import Call, Steps, adrive, drive
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import decide
+from routerchain.models.messages import reworded
 from routerchain.models.run import Run
 from routerchain.models.settings import with_settings
-from routerchain.routers.base import RouterChain
-from routerchain.routers.cascade import RouterKind, build_router
-from routerchain.routers.expert import ExpertChain, expert_chains
+from routerchain.routing.building import RouterKind, build_router
 
 Request: TypeAlias = ModelRequest[Any]
 Response: TypeAlias = ModelResponse[Any]
@@ -45,9 +46,23 @@ class ExpertState(AgentState[Any]):
 
 
 class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
-    """Routes each of the user's messages, and gives the agent that expert's prompt and model.
+    """Makes a LangChain agent answer each of the user's messages as the right expert.
 
-    `llm` is for the router alone. The agent answers with its own, unless the expert names one.
+    Args:
+        catalog: A `Catalog`, its path, or the name of a bundled one.
+        llm: The router's model. The agent answers with its own, unless the expert names one.
+        router: "cascade", "embedding", "llm", or any router.
+        embeddings: An embedding model, in place of the local one.
+
+    Example:
+        ```python
+        from langchain.agents import create_agent
+
+        from routerchain import ExpertMiddleware, load_model
+
+        agent = create_agent(load_model("openai:gpt-5.5"), middleware=[ExpertMiddleware("support")])
+        print(agent.invoke({"messages": ["Where is my parcel?"]})["decision"]["destination"])
+        ```
     """
 
     state_schema = ExpertState
@@ -57,12 +72,13 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         catalog: CatalogSource,
         llm: LanguageModelLike | str | None = None,
         *,
-        router: RouterKind | RouterChain = "cascade",
+        router: RouterKind | Router = "cascade",
         embeddings: Embeddings | None = None,
     ) -> None:
         self.catalog = Catalog.load(catalog)
-        self.router = build_router(router, self.catalog, llm, embeddings)
-        self._experts = expert_chains(self.catalog, None, embeddings)
+        chooser = router if isinstance(router, str) else router_of(router)
+        self.router = build_router(chooser, self.catalog, llm, embeddings)
+        self._experts, self._default = answerers_for(self.catalog, None, embeddings)
 
     def wrap_model_call(
         self, request: Request, handler: Callable[[Request], Response]
@@ -80,20 +96,18 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
     ) -> Steps[ExtendedModelResponse[Any]]:
         run, state = Run(ensure_config()), dict[str, Any](request.state)
         conversation, decision = Conversation.of(request.messages), state.get("decision")
-        update: Values = {"sources": []} if state.get("sources") else {}
+        update: dict[str, Any] = {"sources": []} if state.get("sources") else {}
         if decision is None or not any(message.type == "ai" for message in conversation.later):
             question = conversation.question(decision)
             decided = yield from decide(self.router, question, self.catalog, run)
             decision = update["decision"] = decided.to_dict()
-        chain = self._experts.get(decision["destination"], self._experts[self.catalog.default.name])
+        expert = self._experts.get(decision["destination"], self._default)
 
-        inputs = {**state.get("variables", {}), "input": conversation.text}
-        fixed = chain.expert.reply(inputs)
-        if fixed is None:
-            history = conversation.history()
-            prompt, sources = yield from chain.prompt_for(inputs | {"history": history})
-            request = _as_expert(chain, request, prompt)
-            update |= {"sources": sources} if sources else {}
+        asked = conversation.request(state)
+        if (fixed := expert.fixed_response(asked)) is None:
+            prompt = yield from expert.prompt(asked)
+            request = _as_expert(expert, request, prompt)
+            update |= {"sources": prompt.sources} if prompt.sources else {}
         elif request.response_format is None:
             return ExtendedModelResponse(ModelResponse([AIMessage(fixed)]), Command(update=update))
         else:  # the agent can't end until a model has filled in its format
@@ -103,24 +117,24 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
             ask = partial(handler, request.override(model=model))
             return (yield Call(ask, ask))
 
-        settings = {"temperature": chain.expert.temperature}
+        settings = {"temperature": expert.expert.temperature}
         response = yield from with_settings(request.model, settings, attempt)
         return ExtendedModelResponse(response, Command(update=update))
 
 
-def _as_expert(chain: ExpertChain, request: Request, finished: list[tuple[str, str]]) -> Request:
+def _as_expert(expert: ExpertAnswerer, request: Request, finished: Prompt) -> Request:
     conversation = Conversation.of(request.messages)
-    (role, prompt), (_, question) = finished[0], finished[-1]
+    (role, prompt), (_, question) = finished.messages[0], finished.messages[-1]
     # The built-in default prompt could only contradict one that the agent has.
     if role == "system" and (prompt != DEFAULT_PROMPT or request.system_message is None):
         request = _instructed(request, prompt)
     # The agent's own messages stay, with their tool calls, unless the prompt has the transcript.
-    quoted = "history" in variables_of(chain.expert.prompt)
+    quoted = "history" in variables_of(expert.expert.prompt)
     earlier = conversation.instructions() if quoted else conversation.earlier
-    model = request.model if chain.llm is None else chain.llm
+    model = request.model if expert.llm is None else expert.llm
     return request.override(
         model=model,
-        messages=[*earlier, conversation.reworded(question), *conversation.later],  # type: ignore[list-item]
+        messages=[*earlier, reworded(conversation.latest, question), *conversation.later],  # type: ignore[list-item]
     )
 
 

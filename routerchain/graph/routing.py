@@ -1,25 +1,20 @@
 """Any router as a node of a graph, or as a conditional edge."""
 
-import logging
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
-from langchain_core.exceptions import OutputParserException
 from langchain_core.runnables import Runnable, RunnableConfig, ensure_config
 
-from routerchain.chains.base import Values
-from routerchain.chains.nested import is_ours
+from routerchain.chains.routers.base import router_of
 from routerchain.core.decision import Decision
-from routerchain.core.errors import InputError, excerpt
-from routerchain.core.names import match_name
-from routerchain.core.steps import Steps, adrive, call, drive
+from routerchain.core.errors import InputError
+from routerchain.core.names import check_names
+from routerchain.core.router import NOSTREAM, Question
+from routerchain.core.steps import Steps, adrive, drive
 from routerchain.graph.conversation import question_in, value_in
-from routerchain.models.run import NOSTREAM, Run, within
-from routerchain.routers.base import Question, check_names, decision_in, undecided
-from routerchain.routers.llm import NAMES
-
-logger = logging.getLogger(__name__)
+from routerchain.models.run import Run, session_of
+from routerchain.routing.deciding import BAD_REPLIES, decide_all, resolve
 
 Paths: TypeAlias = Mapping[str, str] | Iterable[str]
 """Each route's node, or just the routes where the nodes have their names."""
@@ -46,9 +41,21 @@ class StepsRunnable(Runnable[Any, Any]):
 
 
 class RouterNode(StepsRunnable):
-    """Routes the text or messages under `key`, and writes the state's `decision`.
+    """A node of a LangGraph graph that routes, and writes the state's `decision`.
 
     That is `Decision.to_dict()`: checkpointers store plain data without having to trust a class.
+
+    Args:
+        router: Any router.
+        key: The state's field that holds the question, as text or as messages.
+
+    Example:
+        ```python
+        from routerchain import EmbeddingRouterChain, RouterNode
+
+        node = RouterNode(EmbeddingRouterChain.from_catalog("experts"))
+        assert node.invoke({"messages": ["Write a haiku"]})["decision"]["destination"] == "poet"
+        ```
     """
 
     def __init__(self, router: Any, *, key: str = "messages") -> None:
@@ -64,18 +71,38 @@ class RouterNode(StepsRunnable):
         def follow(state: Any) -> str:
             if (decision := value_in(state, "decision")) is None:
                 raise InputError("The graph's state needs a field `decision: dict`.")
-            return fork.label(among(fork.nodes, Decision.from_dict(decision)))
+            return fork.label(resolve(Decision.from_dict(decision), fork.nodes, BAD_REPLIES))
 
         return Edge(follow, fork.path_map)
 
-    def _update(self, state: Any, run: Run) -> Steps[Values]:
+    def _update(self, state: Any, run: Run) -> Steps[dict[str, Any]]:
         question = question_in(state, self.key, value_in(state, "decision"))
         decision = yield from decide(self.router, question, self._routes, run)
         return {"decision": decision.to_dict()}
 
 
 def router_edge(router: Any, paths: Paths, *, default: str, key: str = "messages") -> Edge:
-    """A conditional edge that routes the text or messages under `key`, and records nothing."""
+    """The function and path map for a graph's `add_conditional_edges`. It records nothing.
+
+    Args:
+        router: Any router.
+        paths: Each route's node, or a list of routes whose nodes have the same names.
+        default: The node for a fallback, and for any route that isn't in `paths`.
+        key: The state's field that holds the question, as text or as messages.
+
+    Example:
+        ```python
+        from langgraph.graph import START, MessagesState, StateGraph
+
+        from routerchain import RuleRouterChain, router_edge
+
+        builder = StateGraph(MessagesState)
+        builder.add_node("refund", lambda state: {"messages": [("ai", "Refunded.")]})
+        builder.add_node("chat", lambda state: {"messages": [("ai", "Hello.")]})
+        router = RuleRouterChain.from_rules({"refund": "money back"})
+        builder.add_conditional_edges(START, *router_edge(router, ["refund"], default="chat"))
+        ```
+    """
     router, fork = _checked(router), _Fork(paths, default)
 
     def choose(state: Any, run: Run) -> Steps[str]:
@@ -86,27 +113,9 @@ def router_edge(router: Any, paths: Paths, *, default: str, key: str = "messages
 
 def decide(router: Any, question: Question, names: Collection[str], run: Run) -> Steps[Decision]:
     """One of `names` (if there are any) or the default, with no token reaching the stream."""
-    config = run.child(NOSTREAM, **{NAMES: tuple(names)})
-    try:
-        if is_ours(router):
-            step = call(router, "decide", question.text, config, history=question.history)
-            decision: Decision = yield from within(config, step)
-        else:
-            decision = decision_in((yield from run.invoke(router, question.text, config)), router)
-    except OutputParserException:
-        return _fallback("the router's reply is unreadable")
-    return among(names, decision) if names else decision
-
-
-def among(names: Collection[str], decision: Decision) -> Decision:
-    """The decision with its name as spelt in `names`, or a fallback if it isn't one of them."""
-    if decision.destination is None:
-        return decision
-    written = str(decision.destination)
-    if (name := match_name(written, names)) is not None:
-        return replace(decision, destination=name)
-    fallback = _fallback(f"the router chose the unknown name {excerpt(written, 60)}")
-    return replace(fallback, ranking=decision.ranking)
+    session, config = session_of(run.config), run.child(NOSTREAM)
+    question = replace(question, session=session, names=names or None, config=config)
+    return (yield from decide_all(router_of(router), [question], BAD_REPLIES))[0]
 
 
 class _Fork:
@@ -125,14 +134,5 @@ class _Fork:
 
 
 def _checked(router: Any) -> Any:
-    if not hasattr(router, "route"):
-        raise InputError(
-            f"Expected a router, not a {type(router).__name__}. Build one with "
-            "CascadeRouterChain.from_catalog or RuleRouterChain.from_function."
-        )
+    router_of(router)
     return router
-
-
-def _fallback(reason: str) -> Decision:
-    logger.warning("Taking the default path: %s", reason)
-    return undecided(reason)

@@ -128,7 +128,7 @@ def _note_index(
         message = "If LangChain saved this index, convert it once: routerchain convert-index FOLDER"
         source.note(call, "review", message)
         return
-    from routerchain.vectorstore import FAISS
+    from routerchain.chains.faiss import FAISS
 
     try:
         FAISS.load_local(

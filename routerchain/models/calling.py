@@ -9,11 +9,12 @@ from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, message_chunk_to_message
 from langchain_core.messages.ai import add_ai_message_chunks
-from langchain_core.runnables.utils import AddableDict
 
 from routerchain.core.reasoning import Splitter, lone_closing, split_reasoning
+from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps, call
 from routerchain.models.finish import FinishWatcher, early_stop
+from routerchain.models.loading import without_streaming
 from routerchain.models.messages import text_of
 from routerchain.models.run import Run, within
 from routerchain.models.settings import habits_of, with_settings
@@ -31,11 +32,6 @@ class Reply:
     finish_reason: FinishReason = "stop"
     message: AIMessage | None = None
     """The model's own message, as it wrote it. A completion model gives none."""
-
-    def outputs(self) -> dict[str, Any]:
-        """As a chain's result."""
-        reasoning = {"reasoning": self.reasoning} if self.reasoning else {}
-        return {"text": self.text, **reasoning, "finish_reason": self.finish_reason}
 
     def as_message(self) -> AIMessage:
         """The answer alone, under the model's id: LangGraph would stream any other again."""
@@ -77,6 +73,8 @@ def ask(
     With `verbatim`, reasoning tags stay in the text, and nothing but the text is streamed.
     """
     habits = habits_of(llm)
+    if NOSTREAM in run.config.get("tags", ()):  # or its tokens would reach token callbacks
+        llm = without_streaming(llm)
     unopened = habits.omits_opening_tag
     if unopened is None:
         name = getattr(llm, "model_name", None) or getattr(llm, "model", "")
@@ -94,7 +92,7 @@ def ask(
     if run.streaming and _broke_off(said, finish.metadata):
         raise IncompleteStreamError("The model's stream ended before its answer did.")
     if run.streaming and (rest := stream.show("", last=True)):
-        yield AddableDict(rest)
+        yield rest
     reply = reply_of(said, verbatim=verbatim)
     if reply.finish_reason == "stop":
         habits.omits_opening_tag = lone_closing(text_of(said)) is not None

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig, ensure_config
+
+from routerchain.models.run import with_callbacks
 
 EarlyStop = Literal["length", "content_filter", "refusal"]
 
@@ -35,27 +37,32 @@ def early_stop(metadata: Mapping[str, Any]) -> EarlyStop | None:
 class FinishWatcher(BaseCallbackHandler):
     """Notes how the last model call ended. Chains and completion models return text alone."""
 
-    run_inline = True
-
-    def __init__(self) -> None:
+    def __init__(self, ignoring: str | None = None) -> None:
+        """`ignoring` is the tag of calls that don't count."""
+        self.ignoring = ignoring
+        self.saw_a_call = False
         self.stop: EarlyStop | None = None
         self.metadata: Mapping[str, Any] = {}
 
     def added_to(self, config: RunnableConfig) -> RunnableConfig:
-        config = ensure_config(config)
-        callbacks = config.get("callbacks") or []
-        if isinstance(callbacks, BaseCallbackManager):
-            callbacks = callbacks.copy()
-            callbacks.add_handler(self)
-        else:
-            callbacks = [*callbacks, self]
-        return config | {"callbacks": callbacks}
+        return with_callbacks(ensure_config(config), [self])
+
+    @property
+    def ignore_chain(self) -> bool:
+        return True
 
     def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
-        """Without this, LangChain formats every prompt as text for `on_llm_start`."""
+        """Be told of tokens inline, which saves a thread for each; but only during a chat call.
+
+        Beside an inline handler, LangChain tells no other that an async completion has begun.
+        """
+        self.run_inline = True
 
     def on_llm_end(self, response: LLMResult, **kwargs: Any) -> None:
-        self.stop = None
+        self.run_inline = False
+        if self.ignoring in (kwargs.get("tags") or ()):
+            return
+        self.saw_a_call, self.stop = True, None
         for generations in response.generations:
             for generation in generations:
                 metadata = getattr(getattr(generation, "message", None), "response_metadata", {})

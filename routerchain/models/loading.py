@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from routerchain.core.deadline import seconds_in
 from routerchain.core.errors import InputError, SetupError, needs_extra
 from routerchain.models.failures import CHECK_THE_ADDRESS
 from routerchain.models.providers import is_at_openai, openai_base_url, provider_named
@@ -60,7 +60,7 @@ def load_model(spec: str | None = None, *, temperature: float | None = None) -> 
 
     from langchain.chat_models import init_chat_model
 
-    seconds = _timeout()
+    seconds = seconds_in("ROUTERCHAIN_TIMEOUT", TIMEOUT_SECONDS)
     options = provider_named(provider).options(seconds)
     if provider == "openai":
         _check_base_url()
@@ -111,14 +111,6 @@ def sending_text(embeddings: Any) -> Any:
     if not getattr(embeddings, option, False) or option in embeddings.model_fields_set:
         return embeddings
     return embeddings if is_at_openai(embeddings) else embeddings.model_copy(update={option: False})
-
-
-def _timeout() -> float:
-    with suppress(ValueError):
-        seconds = float(os.getenv("ROUTERCHAIN_TIMEOUT") or TIMEOUT_SECONDS)
-        if 0 < seconds < math.inf:
-            return seconds
-    raise InputError("ROUTERCHAIN_TIMEOUT must be a number of seconds, above 0.")
 
 
 def _check_base_url() -> None:

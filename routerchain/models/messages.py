@@ -1,11 +1,8 @@
-"""Between LangChain's messages and our `History`."""
+"""The text of LangChain's messages."""
 
 from typing import Any
 
-from langchain_core.messages import BaseMessage, convert_to_messages
-
-from routerchain.core.errors import InputError
-from routerchain.core.history import History, Turn
+from langchain_core.messages import BaseMessage
 
 
 def text_of(reply: Any) -> str:
@@ -15,25 +12,12 @@ def text_of(reply: Any) -> str:
     return str(reply.text or reply.additional_kwargs.get("refusal") or "")
 
 
-def as_history(value: Any) -> History:
-    """Read a History, a transcript, or a list of turns or of messages in any LangChain form."""
-    if isinstance(value, History):
-        return value
-    if value is None or isinstance(value, str):
-        return History(summary=value or "")
-    if not isinstance(value, list | tuple):
-        raise InputError(f"history must be text or a list of messages, not {type(value).__name__}.")
-    if all(isinstance(item, Turn) for item in value):
-        return History(tuple(value))
-    turns: list[Turn] = []
-    notes = []
-    for message in convert_to_messages(value):
-        text = text_of(message)
-        if message.type == "system":
-            notes.append(text)
-        elif message.type == "human":
-            turns.append(Turn(text, ""))
-        elif message.type != "tool" and text:
-            unanswered = turns.pop().input if turns and not turns[-1].text else ""
-            turns.append(Turn(unanswered, text))
-    return History(tuple(turns), "\n".join(notes))
+def reworded(message: BaseMessage, text: str) -> BaseMessage:
+    """The message with other text, and with its images and files still attached."""
+    if text == text_of(message):
+        return message
+    parts = [] if isinstance(message.content, str) else message.content
+    # Bedrock's cachePoint has no type.
+    attached = [part for part in parts if isinstance(part, dict) and part.get("type") != "text"]
+    content = [{"type": "text", "text": text}, *attached] if attached else text
+    return message.model_copy(update={"content": content})

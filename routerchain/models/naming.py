@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import RunnableBinding
 
+from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps
 from routerchain.models.failures import failure_of
 from routerchain.models.finish import EarlyStop, FinishWatcher
 from routerchain.models.loading import without_streaming
 from routerchain.models.messages import text_of
-from routerchain.models.run import NOSTREAM, Run
+from routerchain.models.run import Run
 from routerchain.models.settings import configured, with_settings
 
 AS_NAME = "Don't answer the message. Reply with only the name of one expert, or DEFAULT."

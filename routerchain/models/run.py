@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from langchain_core.callbacks import AsyncCallbackManagerForChainRun, CallbackManagerForChainRun
+from langchain_core.callbacks import (
+    AsyncCallbackManagerForChainRun,
+    BaseCallbackHandler,
+    BaseCallbackManager,
+    CallbackManagerForChainRun,
+    Callbacks,
+)
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import var_child_runnable_config
 
@@ -13,9 +19,6 @@ from routerchain.core.errors import InputError
 from routerchain.core.steps import Call, Relay, Steps, call, notify
 
 RunManager = CallbackManagerForChainRun | AsyncCallbackManagerForChainRun
-
-NOSTREAM = "nostream"
-"""LangGraph's tag for a model call whose tokens aren't for the user."""
 
 
 def session_of(config: RunnableConfig) -> str | None:
@@ -35,6 +38,8 @@ class Run:
     manager: RunManager | None = None
     streaming: bool = False
     """Whether the caller wants the answer token by token."""
+    watcher: BaseCallbackHandler | None = None
+    """Told of the calls made on this run's behalf, and of theirs."""
 
     def child(self, *tags: str, **configurable: Any) -> RunnableConfig:
         """The config for a call made on this run's behalf."""
@@ -46,7 +51,7 @@ class Run:
             config.pop("run_id", None)
         config["tags"] = [*config.get("tags", ()), *tags]
         config["configurable"] = {**config.get("configurable", {}), **configurable}
-        return config
+        return with_callbacks(config, [self.watcher]) if self.watcher else config
 
     def report(self, text: str, **kwargs: Any) -> Steps[None]:
         """Tell the callbacks' `on_text`, which is what `verbose=True` prints."""
@@ -74,6 +79,17 @@ class Run:
             show,
         )
         return items
+
+
+def with_callbacks(config: RunnableConfig, more: Callbacks) -> RunnableConfig:
+    """LangChain's `merge_configs` would also let an enclosing call's session replace this one."""
+    handlers = more.handlers if isinstance(more, BaseCallbackManager) else more or []
+    if not isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
+        return config | {"callbacks": [*(callbacks or ()), *handlers]}
+    callbacks = callbacks.copy()
+    for handler in handlers:
+        callbacks.add_handler(handler)
+    return config | {"callbacks": callbacks}
 
 
 def within(config: RunnableConfig, step: Call) -> Steps[Any]:

@@ -20,14 +20,15 @@ from starlette.exceptions import HTTPException
 
 from routerchain import __version__
 from routerchain.catalog import Catalog
-from routerchain.routers.base import RouterChain
-from routerchain.routers.cascade import RouterKind
-from routerchain.routers.multi_prompt import MultiPromptChain
+from routerchain.chains.routers.multi_prompt import MultiPromptChain
+from routerchain.core.errors import InputError
+from routerchain.core.router import Router
+from routerchain.routing.building import RouterKind
 from routerchain.server import chat, routing, stored
 from routerchain.server.access import Access
 from routerchain.server.failures import as_api_error
 from routerchain.server.guard import Guard
-from routerchain.server.live import LiveChain
+from routerchain.server.live import LiveCatalog
 from routerchain.server.metrics import Metrics
 from routerchain.server.responses import Json
 from routerchain.server.service import Service, service_of
@@ -42,7 +43,7 @@ def create_app(
     catalog: Catalog | str | Path,
     llm: LanguageModelLike | str | None = None,
     *,
-    router: RouterKind | RouterChain = "cascade",
+    router: RouterKind | Router = "cascade",
     sessions: Sessions | str | Path | None = None,
     api_keys: Iterable[str] = (),
     allow_origins: Iterable[str] = (),
@@ -50,16 +51,33 @@ def create_app(
     timeout: float = 120,
     **kwargs: Any,
 ) -> FastAPI:
-    """Serve a catalog; one given by its path or name is reloaded when its files change.
+    """The FastAPI application that `routerchain serve` runs: OpenAI's API, and a playground.
 
-    With no `api_keys`, only requests made to localhost are answered. Past `max_requests` at once,
-    the answer is 429. A request fails once nothing has been sent for `timeout` seconds. The other
-    arguments are those of `MultiPromptChain.from_catalog`.
+    Args:
+        catalog: A `Catalog`, or its path or name, in which case edits are served as they are saved.
+        llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
+        router: "cascade", "embedding", "llm", or any router.
+        sessions: A database's URL, or a `Sessions`. Otherwise they are kept in memory.
+        api_keys: The keys that clients must send. With none, only localhost is answered.
+        allow_origins: The sites whose pages may call the server.
+        max_requests: Past this many at once, the answer is 429.
+        timeout: A request fails once nothing has been sent for this many seconds.
+        kwargs: The other arguments of `MultiPromptChain.from_catalog`.
+
+    Example:
+        ```python
+        from routerchain.server import create_app
+
+        app = create_app("support", "openai:gpt-5.5", api_keys=["a-long-random-key"])
+        ```
     """
     access, metrics = Access(api_keys, allow_origins), Metrics()
     store = sessions if isinstance(sessions, Sessions) else Sessions(sessions)
-    build = partial(MultiPromptChain.from_catalog, llm=llm, router=router, sessions=store, **kwargs)
-    live = LiveChain(catalog, build)
+    if "memory" in kwargs:
+        raise InputError("A server's clients can't share one memory. Use sessions.")
+    config: Any = {key: kwargs.pop(key) for key in {"callbacks", "tags", "metadata"} & set(kwargs)}
+    chain_for = partial(MultiPromptChain.from_catalog, llm=llm, router=router, sessions=store)
+    live = LiveCatalog(catalog, lambda catalog: chain_for(catalog, **kwargs).assistant)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -79,7 +97,7 @@ def create_app(
         swagger_ui_parameters={"validatorUrl": None},
         telemetry={"logs": False},  # they would quote invalid bodies
     )
-    app.state.service = Service(live, store, metrics)
+    app.state.service = Service(live, store, metrics, timeout, config)
     for endpoints in (routing.router, chat.router, stored.router, operations):
         app.include_router(endpoints)
     app.mount("/playground", StaticFiles(directory=_PLAYGROUND))

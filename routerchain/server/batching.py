@@ -1,10 +1,15 @@
 """Deciding together the questions that arrive together."""
 
 import asyncio
+from itertools import accumulate
+from typing import Any
 
+from routerchain.answering.assistant import Assistant
+from routerchain.answering.request import Request
 from routerchain.core.decision import Decision
-from routerchain.routers.base import RouterChain
-from routerchain.routers.embedding import CatalogEmbeddingRouter
+from routerchain.core.steps import adrive
+from routerchain.core.workers import QUICK_CHARACTERS
+from routerchain.routing.local import LocalRouter
 
 SHORT_CHARACTERS = 1_000
 BATCHES_AT_ONCE = 3
@@ -16,18 +21,21 @@ class Batcher:
     questions that come while a batch is being decided make up the next, so a lone one never waits.
     """
 
-    def __init__(self, router: RouterChain) -> None:
-        self._router = router
-        stages = getattr(router, "routers", [router])
-        self._local = all(isinstance(stage, CatalogEmbeddingRouter) for stage in stages)
-        self._waiting: list[tuple[str, asyncio.Future[Decision]]] = []
+    def __init__(self, assistant: Assistant) -> None:
+        self._assistant = assistant
+        self._waiting: list[tuple[Request, asyncio.Future[Decision]]] = []
         self._workers: set[asyncio.Task[None]] = set()
 
-    async def decide(self, text: str) -> Decision:
-        if not self._local or len(text) > SHORT_CHARACTERS:  # it would hold up the rest
-            return await self._router.adecide(text)
+    async def decide(self, request: Request, config: Any) -> Decision:
+        is_quick = len(request.text) <= SHORT_CHARACTERS and not (
+            request.history or request.explain
+        )
+        if not (is_quick and isinstance(self._assistant.router, LocalRouter)):
+            return await adrive(
+                self._assistant.decide(request, config)
+            )  # it would hold up the rest
         outcome: asyncio.Future[Decision] = asyncio.Future()
-        self._waiting.append((text, outcome))
+        self._waiting.append((request, outcome))
         self._workers = {worker for worker in self._workers if not worker.done()}
         if len(self._workers) < BATCHES_AT_ONCE:
             self._workers.add(asyncio.create_task(self._work()))
@@ -35,9 +43,11 @@ class Batcher:
 
     async def _work(self) -> None:
         while self._waiting:
-            batch, self._waiting = self._waiting, []
+            sizes = accumulate(len(request.text) for request, _ in self._waiting)
+            count = sum(size <= QUICK_CHARACTERS for size in sizes)  # more would wait as long work
+            batch, self._waiting = self._waiting[:count], self._waiting[count:]
             try:
-                decisions = await self._router.adecide_many([text for text, _ in batch])
+                decisions = await adrive(self._assistant.decide_each([each for each, _ in batch]))
             except Exception as error:
                 for _, outcome in batch:
                     if not outcome.cancelled():

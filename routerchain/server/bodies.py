@@ -1,7 +1,6 @@
 """The requests' bodies. A field that isn't declared here is refused."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -17,7 +16,7 @@ from pydantic import (
 )
 
 from routerchain.catalog.template import RESERVED
-from routerchain.core.history import History, Turn
+from routerchain.core.history import History
 from routerchain.limits import REQUEST_BYTES, REQUEST_ITEMS
 
 # Chat UIs send these whether or not they use the feature. With such a value, they ask for nothing.
@@ -149,14 +148,7 @@ def _spoken(messages: list[Message]) -> list[Message]:
 
 
 def history_of(messages: list[Message]) -> History:
-    turns: list[Turn] = []
-    for message in messages:
-        if message.role == "user":
-            turns.append(Turn(message.text, ""))
-        elif message.role == "assistant":
-            unanswered = turns.pop() if turns and not turns[-1].text else Turn("", "")
-            turns.append(replace(unanswered, text=message.text))
-    return History(tuple(turns))
+    return History.of([(message.role, message.text) for message in _spoken(messages)])
 
 
 class StreamOptions(Body):
@@ -258,3 +250,14 @@ class RouteRequest(Body):
         if history and isinstance(given.data.get("input"), list):
             raise ValueError("a list of questions can't have one; send them one at a time")
         return history
+
+
+class DecisionBody(BaseModel):
+    """Where a question goes. A `destination` of null is the default."""
+
+    destination: str | None
+    confidence: float
+    ranking: list[tuple[str, float]]
+    reason: str
+    sure: bool
+    nearest: list[dict[str, str | float | None]]

@@ -5,14 +5,17 @@ import time
 from collections import Counter
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Any, cast
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.outputs import LLMResult
-from langchain_core.runnables import RunnableConfig
 
+from routerchain.answering.request import Answer
+from routerchain.answering.request import Request as AssistantRequest
 from routerchain.core.decision import Decision
+from routerchain.core.steps import adrive, adrive_stream
+from routerchain.models.run import Run, with_callbacks
 from routerchain.server.bodies import ChatRequest, history_of
 from routerchain.server.failures import ApiError
 from routerchain.server.responses import EventStream, Json, event
@@ -46,26 +49,27 @@ class Completion:
     def __init__(self, body: ChatRequest, service: Service, owner: str) -> None:
         self._began = time.perf_counter()
         self._body, self._metrics, self._meter = body, service.metrics, _Meter()
-        self._chain = service.live.current.chain
-        self._inputs = _inputs(body)
-        self._config = RunnableConfig(callbacks=[self._meter], configurable=_options(body, owner))
+        self._assistant = service.live.current.assistant
+        self._request = _request(body, owner, service.timeout)
+        self._run = Run(with_callbacks(service.config, [self._meter]))
 
     async def whole(self) -> dict[str, Any]:
-        result = await self._chain.ainvoke(self._inputs, self._config)
-        message = {"role": "assistant", "content": result["text"], "refusal": None}
-        message |= _delta(result)
+        answer = await adrive(self._assistant.respond(self._request, self._run))
+        assert answer.decision
+        message = {"role": "assistant", "content": answer.text, "refusal": None}
+        message |= _delta({"reasoning": answer.reasoning})
         return {
-            **self._heading("chat.completion", result["decision"]),
-            "choices": [_choice("message", message, _finish_reason(result))],
+            **self._heading("chat.completion", answer.decision),
+            "choices": [_choice("message", message, _finish_reason(answer))],
             "usage": self._usage(),
-            "decision": result["decision"].to_dict(),
-            **_sources(result),
+            "decision": answer.decision.to_dict(),
+            **_sources(answer),
         }
 
     async def events(self) -> AsyncGenerator[bytes, None]:
         """The first event waits for the first token: until then, the model may still fail."""
-        stream = cast(AsyncGenerator[Any, None], self._chain.astream(self._inputs, self._config))
-        async with aclosing(stream) as chunks:
+        steps = self._assistant.stream(self._request, self._run)
+        async with aclosing(adrive_stream(steps)) as chunks:
             decision = (await anext(chunks))["decision"]
             heading = self._heading("chat.completion.chunk", decision)
 
@@ -81,7 +85,7 @@ class Completion:
                 if (delta := _delta(part)) or part == {"text": ""}:
                     yield chunk(delta)
         usage = self._usage()
-        yield chunk({}, _finish_reason(part), **_sources(part))
+        yield chunk({}, _finish_reason(part["answer"]), **_sources(part["answer"]))
         if self._body.stream_options.include_usage:
             yield event({**heading, "choices": [], "usage": usage})
 
@@ -112,40 +116,34 @@ def _delta(part: dict[str, Any]) -> dict[str, str]:
     return {name: part[key] for key, name in names.items() if part.get(key)}
 
 
-def _finish_reason(result: dict[str, Any]) -> str:
+def _finish_reason(answer: Answer) -> str:
     """OpenAI's API has no finish reason for a refusal."""
-    reason: str = result.get("finish_reason", "stop")
-    return "content_filter" if reason == "refusal" else reason
+    return "content_filter" if answer.finish_reason == "refusal" else answer.finish_reason or "stop"
 
 
-def _sources(result: dict[str, Any]) -> dict[str, Any]:
+def _sources(answer: Answer) -> dict[str, Any]:
     """An expert with documents says which it answered from."""
-    return {"sources": result["sources"]} if "sources" in result else {}
+    return {} if answer.sources is None else {"sources": answer.sources}
 
 
-def _inputs(body: ChatRequest) -> dict[str, Any]:
+def _request(body: ChatRequest, owner: str, timeout: float) -> AssistantRequest:
     *earlier, question = body.spoken
-    # With a session and no earlier messages, the chain reads the stored history.
-    return {
-        **body.variables,
-        "input": question.text,
-        **({"history": history_of(earlier)} if earlier else {}),
-    }
-
-
-def _options(body: ChatRequest, owner: str) -> dict[str, Any]:
     system = [each.text for each in body.messages if each.role in ("system", "developer")]
     attachments = [each.attachments for each in body.spoken if each.role == "user" and each.text]
     if body.session_id and any(attachments):
         message = "A stored session holds only text. Send attachments without session_id."
         raise ApiError(400, "unsupported_parameter", message, "session_id")
-    return {
-        "session_id": body.session_id and owner + body.session_id,
-        "explain": body.explain,
-        "instructions": "\n\n".join(system),
-        "attachments": attachments,
-        "model_kwargs": body.model_kwargs(),
-    }
+    return AssistantRequest(
+        question.text,
+        session=body.session_id and owner + body.session_id,
+        history=history_of(earlier) if earlier else None,  # and then it is the stored one
+        variables=body.variables,
+        instructions="\n\n".join(system),
+        attachments=attachments,
+        settings=body.model_kwargs(),
+        explain=body.explain,
+        timeout=timeout,
+    )
 
 
 class _Meter(BaseCallbackHandler):

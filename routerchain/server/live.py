@@ -1,4 +1,4 @@
-"""A chain that follows the edits to its catalog."""
+"""An assistant that follows the edits to its catalog."""
 
 import asyncio
 import os
@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from routerchain.catalog import Catalog
+from routerchain.answering.assistant import Assistant
+from routerchain.catalog import Catalog, Expert
 from routerchain.catalog.formats.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
 from routerchain.core.errors import RouterChainError
-from routerchain.routers.multi_prompt import MultiPromptChain
 from routerchain.server.batching import Batcher
 from routerchain.server.failures import logger
 from routerchain.server.metrics import Metrics
@@ -19,24 +19,23 @@ _SUFFIXES = (*DOCUMENT_SUFFIXES, *DATA_SUFFIXES)
 
 
 class Served:
-    """One state of the catalog, and its chain."""
+    """One state of the catalog, and its assistant."""
 
-    def __init__(self, catalog: Catalog, chain: MultiPromptChain) -> None:
-        self.catalog, self.chain = catalog, chain
-        self.batcher = Batcher(chain.router_chain)
-        experts = {**chain.destination_chains, catalog.default.name: chain.default_chain}
-        self.models = {name: getattr(expert, "llm", None) for name, expert in experts.items()}
+    def __init__(self, catalog: Catalog, assistant: Assistant) -> None:
+        self.catalog, self.assistant, self.batcher = catalog, assistant, Batcher(assistant)
+
+    def has_model(self, expert: Expert) -> bool:
+        answerer = self.assistant.experts.get(expert.name, self.assistant.default)
+        return getattr(answerer, "llm", answerer) is not None
 
 
-class LiveChain:
+class LiveCatalog:
     """`current` is replaced whole, so a request that has read it finishes on one catalog.
 
     Files are polled, since change events miss network drives and the swapped links of deployments.
     """
 
-    def __init__(
-        self, source: str | Path | Catalog, build: Callable[[Catalog], MultiPromptChain]
-    ) -> None:
+    def __init__(self, source: str | Path | Catalog, build: Callable[[Catalog], Assistant]) -> None:
         self._build = build
         catalog = Catalog.load(source)
         # A Catalog object may hold variables that its files don't, so it is served as it is.

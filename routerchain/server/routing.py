@@ -1,9 +1,12 @@
 """Decisions without answers, and the catalog that they are made on."""
 
+from functools import partial
+
 from fastapi import APIRouter, Request, Response
 
-from routerchain.core.decision import Decision
-from routerchain.server.bodies import RouteRequest, history_of
+from routerchain.answering.request import Request as AssistantRequest
+from routerchain.core.steps import adrive
+from routerchain.server.bodies import DecisionBody, RouteRequest, history_of
 from routerchain.server.responses import Json
 from routerchain.server.service import service_of
 
@@ -13,24 +16,21 @@ _BATCH = 64
 router = APIRouter(prefix="/v1", tags=["Routing"])
 
 
-@router.post("/route", response_model=Decision)
+@router.post("/route", response_model=DecisionBody)
 async def route(body: RouteRequest, request: Request) -> Response:
     """The decision for a question; for a list, `{"object": "list", "data": [decisions]}`."""
     service = service_of(request)
     served = service.live.current
-    chooser = served.chain.router_chain
+    asking = partial(AssistantRequest, explain=body.explain, timeout=service.timeout)
     if isinstance(body.input, str):
-        if body.history or body.explain:
-            history = history_of(body.history)
-            decision = await chooser.adecide(body.input, history=history, explain=body.explain)
-        else:
-            decision = await served.batcher.decide(body.input)
+        question = asking(body.input, history=history_of(body.history))
+        decision = await served.batcher.decide(question, service.config)
         service.metrics.count(decision)
         return Json(decision.to_dict())
     decisions = []
     for start in range(0, len(body.input), _BATCH):
-        batch = body.input[start : start + _BATCH]
-        for decision in await chooser.adecide_many(batch, explain=body.explain):
+        batch = [asking(text) for text in body.input[start : start + _BATCH]]
+        for decision in await adrive(served.assistant.decide_each(batch, service.config)):
             service.metrics.count(decision)
             decisions.append(decision.to_dict())
     return Json({"object": "list", "data": decisions})
@@ -47,7 +47,7 @@ async def catalog(request: Request) -> Response:
             "description": expert.description,
             "example": next(iter(expert.tests or expert.examples), None),
             "variables": sorted(expert.inputs),
-            "can_answer": expert.response is not None or served.models[expert.name] is not None,
+            "can_answer": expert.response is not None or served.has_model(expert),
         }
         for expert in (*served.catalog.values(), served.catalog.default)
     ]

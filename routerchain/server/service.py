@@ -3,17 +3,21 @@
 from dataclasses import dataclass
 
 from fastapi import Request
+from langchain_core.runnables import RunnableConfig
 
-from routerchain.server.live import LiveChain
+from routerchain.server.live import LiveCatalog
 from routerchain.server.metrics import Metrics
 from routerchain.sessions import Sessions
 
 
 @dataclass(frozen=True, slots=True)
 class Service:
-    live: LiveChain
+    live: LiveCatalog
     sessions: Sessions
     metrics: Metrics
+    timeout: float
+    config: RunnableConfig
+    """The operator's callbacks, tags and metadata, for every model call."""
 
 
 def service_of(request: Request) -> Service:

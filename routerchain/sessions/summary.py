@@ -110,8 +110,9 @@ class Summariser:
 
 
 def _summary_by(llm: Any, prompt: str) -> str:
+    from routerchain.core.router import NOSTREAM
     from routerchain.models.calling import ask  # reading and exporting sessions needs no LangChain
-    from routerchain.models.run import NOSTREAM, Run
+    from routerchain.models.run import Run
 
     reply = drive(ask(llm, prompt, Run({"run_name": "summary", "tags": [NOSTREAM]})))
     if reply.finish_reason != "stop" or not reply.text.strip():

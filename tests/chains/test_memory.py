@@ -18,6 +18,7 @@ from routerchain import (
     LLMChain,
     SimpleSequentialChain,
     TransformChain,
+    limits,
 )
 from tests.support.chains import Echo, asking
 from tests.support.ways import session
@@ -128,14 +129,19 @@ def test_a_subclass_that_clears_a_store_is_not_asked_to():
     assert rows == ["kept"]
 
 
-def test_no_session_is_forgotten():
+def test_only_a_full_memory_forgets_and_it_says_so(monkeypatch, caplog):
+    monkeypatch.setattr(limits, "MEMORY_SESSIONS", 3)
     memory = ConversationBufferMemory()
     chain = TransformChain(
         input_variables=["x"], output_variables=["y"], transform=lambda v: {"y": ""}, memory=memory
     )
-    for number in range(10_001):
-        chain.invoke(f"<{number}>", session(str(number)))
-    assert "<0>" in chain.invoke("hi", session("0"))["history"]
+    for name in "abca":
+        chain.invoke(f"<{name}>", session(name))
+    assert caplog.text == ""
+    chain.invoke("<d>", session("d"))
+    assert "forgot its idlest session" in caplog.text
+    assert "<a>" in chain.invoke("hi", session("a"))["history"]
+    assert chain.invoke("hi", session("b"))["history"] == ""
 
 
 def test_copies_and_pickles_keep_their_sessions():

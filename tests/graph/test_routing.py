@@ -9,15 +9,15 @@ from langgraph.graph import START, MessagesState, StateGraph
 
 from routerchain import (
     MULTI_PROMPT_ROUTER_TEMPLATE,
+    Decision,
     InputError,
     LLMRouterChain,
-    RouterChain,
+    Router,
     RouterNode,
     RouterOutputParser,
     RuleRouterChain,
     router_edge,
 )
-from routerchain.routers.base import chosen
 
 PATHS = {"billing": "pay", "poet": "rhyme"}
 TEMPLATE = MULTI_PROMPT_ROUTER_TEMPLATE.format(destinations="billing: Invoices\npoet: Poems")
@@ -100,11 +100,10 @@ def test_the_router_sees_its_own_threads_history(build, ask, catalog, chat):
 
 
 def test_the_node_tells_the_router_where_the_last_turn_went(ask):
-    class Alternating(RouterChain):
-        def _decide(self, question, run):
-            yield from ()
+    class Alternating(Router):
+        def choose(self, question):
             last = [turn.destination for turn in question.history.turns[-1:]]
-            return chosen("poet" if last == ["billing"] else "billing", "alternating")
+            return Decision("poet" if last == ["billing"] else "billing")
 
     graph = as_node(Alternating(), checkpointer=InMemorySaver())
     assert [ask(graph, "Hi", "a")["messages"][-1].text for _ in range(3)] == ["pay", "rhyme", "pay"]

@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from routerchain.vectorstore.saving import convert
+from routerchain.chains.faiss.saving import convert
 
 IMPORTS = {
     "from langchain.chains import Chain\nimport os\nfrom langchain import OpenAI, LLMChain\n\n"

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from routerchain import Request
 from tests.support.ways import WAYS
 
 pytestmark = [
@@ -19,7 +20,7 @@ def test_the_local_model_takes_a_limit_and_says_how_it_ended(chain_on, way):
     chain = chain_on("local:HuggingFaceTB/SmolLM2-135M-Instruct")
 
     def answer(question, **settings):
-        return WAYS[way](chain, question, {"configurable": {"model_kwargs": settings}})
+        return WAYS[way](chain, Request(question, settings=settings))
 
     cut = answer("A long poem, please", max_tokens=3, temperature=0.7, top_p=0.9, seed=1)
     assert cut["finish_reason"] == "length"

@@ -7,7 +7,7 @@ from langchain_core.messages import HumanMessage
 from langchain_core.output_parsers import StrOutputParser
 from langchain_openai import ChatOpenAI
 
-from routerchain import LLMChain, LLMRouterChain, catalog_graph, load_model
+from routerchain import LLMChain, LLMRouterChain, Request, catalog_graph, load_model
 from tests.providers.wire import Script
 from tests.support.fake_openai import Reply
 from tests.support.ways import WAYS
@@ -22,7 +22,7 @@ WRAPPINGS = {
 
 
 def asking_for(**settings):
-    return {"configurable": {"model_kwargs": settings}}
+    return Request(POEM, settings=settings)
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_a_wrapped_model_gets_settings_and_keeps_its_reasoning(chain_on, own, wi
     llm = own(max_tokens=500)
     chain = chain_on(WRAPPINGS[wrapping](llm))
     wire.script = Script(reasoning="Rhyme it.")
-    assert WAYS["stream"](chain, POEM, asking_for(max_tokens=9))["reasoning"] == "Rhyme it."
+    assert WAYS["stream"](chain, asking_for(max_tokens=9))["reasoning"] == "Rhyme it."
     (sent,) = wire.requests
     assert (sent["temperature"], sent["max_tokens"]) == (0.2, 9)
     assert "max_completion_tokens" not in sent
@@ -74,31 +74,31 @@ def test_a_completion_stream_that_breaks_off_raises(chain_on, completion, provid
 def test_gpt_5_is_sent_no_temperature_unless_its_reasoning_is_off(chain_on, catalog, wire):
     chain = chain_on("openai:gpt-5.5")
     chain.invoke(POEM)
-    chain.invoke(POEM, asking_for(reasoning_effort="none"))
+    chain.invoke(asking_for(reasoning_effort="none"))
     LLMRouterChain.from_catalog(catalog, "openai:gpt-5.5").decide(POEM)
     assert [sent.get("temperature") for sent in wire.requests] == [None, 0.2, None]
     assert "response_format" in wire.requests[-1]
 
 
 def test_a_setting_that_the_integration_refuses_is_dropped(chain_on, wire):
-    assert chain_on("anthropic:claude-sonnet-5-5").invoke(POEM, asking_for(top_p=0.5, max_tokens=9))
+    assert chain_on("anthropic:claude-sonnet-5-5").invoke(asking_for(top_p=0.5, max_tokens=9))
     (sent,) = wire.requests
     assert {"temperature", "top_p", "max_tokens"} & sent.keys() == {"max_tokens"}
 
 
 def test_a_token_limit_is_renamed_but_not_lifted(chain_on, own, wire):
     wire.script = Script(refuses={"max_tokens": "Unsupported parameter: 'max_tokens'."})
-    chain_on(own()).invoke(POEM, asking_for(max_tokens=9))
+    chain_on(own()).invoke(asking_for(max_tokens=9))
     assert wire.requests[-1]["max_completion_tokens"] == 9
     wire.script = Script(refuses={"max_tokens": "max_tokens must be at least 16."})
     with pytest.raises(Exception, match="at least 16"):
-        chain_on(own()).invoke(POEM, asking_for(max_tokens=9))
+        chain_on(own()).invoke(asking_for(max_tokens=9))
 
 
 def test_one_refused_value_does_not_cost_others_the_setting(chain_on, own, wire):
     chain = chain_on(own())
     wire.script = Script(refuses={"temperature": "temperature: range is 0 to 1"})
-    chain.invoke(POEM, asking_for(temperature=2))
+    chain.invoke(asking_for(temperature=2))
     wire.script = Script()
     chain.invoke(POEM)
     assert wire.requests[-1]["temperature"] == 0.2

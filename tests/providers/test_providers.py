@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 from fastapi.testclient import TestClient
 
-from routerchain import LLMRouterChain, catalog_graph, load_model
+from routerchain import LLMRouterChain, Request, catalog_graph, load_model
 from routerchain.models.failures import explain_failure, failure_name, failure_of
 from routerchain.server import create_app
 from tests.providers.wire import WORDS, Script
@@ -122,9 +122,9 @@ def test_a_clients_settings_arrive_under_the_providers_names(case, post, wire):
 
 def test_a_setting_that_the_server_refuses_is_dropped_alone_and_once(chain, wire):
     wire.script = Script(refuses={"temperature": "Unsupported value: 'temperature'."})
-    config = {"configurable": {"model_kwargs": {"stop": ["END"]}}}
+    request = Request(POEM, settings={"stop": ["END"]})
     for way in ("stream", "invoke"):
-        assert WAYS[way](chain, POEM, config)["text"] == "Roses are red."
+        assert WAYS[way](chain, request)["text"] == "Roses are red."
     assert [sent.get("temperature") for sent in wire.requests] == [0.2, None, None]
     assert all(["END"] in sent.values() for sent in wire.requests)
 

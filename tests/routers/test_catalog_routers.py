@@ -29,8 +29,7 @@ def catalog_of(*names):
 class Unsure(RouterChain):
     """Stands in for an embedding router that can't tell the first two experts apart."""
 
-    def _decide(self, question, run):
-        yield from ()
+    def choose(self, question):
         ranking = (("lawyer", 0.5), ("sales", 0.3))
         return Decision("lawyer", 0.5, ranking, "local", sure=question.text == "sure")
 

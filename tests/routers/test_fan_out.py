@@ -95,8 +95,7 @@ def test_the_merge_may_have_its_own_model(chat, provider):
 
 def test_a_close_runner_up_is_asked_too(chat):
     class Torn(RouterChain):
-        def _decide(self, question, run):
-            yield from ()
+        def choose(self, question):
             return Decision("tax", 0.5, (("tax", 0.5), ("law", 0.4), ("poet", 0.1)), "torn")
 
     result = FanOutChain.from_catalog(CATALOG, chat, router=Torn()).invoke("Is tax law fair?")

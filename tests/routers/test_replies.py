@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from routerchain.limits import NESTING_DEPTH, REPLY_CHARACTERS, REPLY_VALUES
-from routerchain.routers.replies import UnreadableReply, read_reply
+from routerchain.routing.replies import UnreadableReply, read_reply
 
 NAMES = ["poet", "lawyer", "java", "javascript", "english teacher", "诗人"]
 QUESTION = "ode to rain pls"

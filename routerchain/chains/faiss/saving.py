@@ -15,9 +15,9 @@ from uuid import UUID
 import faiss
 import numpy as np
 
+from routerchain.chains.faiss.pickles import unpickled
 from routerchain.core.errors import InputError
 from routerchain.core.files import write_atomically
-from routerchain.vectorstore.pickles import unpickled
 
 FORMAT_VERSION = 2
 

@@ -10,13 +10,13 @@ from routerchain.chains.base import Values
 from routerchain.chains.llm import CONVERSATION_PROMPT, ConversationChain
 from routerchain.chains.memory import GivenHistory
 from routerchain.chains.retrieval import RetrievalQA
+from routerchain.chains.routers.destination import Destination
+from routerchain.chains.routers.multi_route import MultiRouteChain, with_sessions
+from routerchain.chains.routers.prompt_infos import check_infos, router_for, zipped
+from routerchain.chains.routers.prompts import MULTI_PROMPT_ROUTER_TEMPLATE
 from routerchain.core.errors import InputError
 from routerchain.core.steps import Steps
 from routerchain.models.run import Run
-from routerchain.routers.destination import Destination
-from routerchain.routers.multi_route import MultiRouteChain, with_sessions
-from routerchain.routers.prompt_infos import check_infos, router_for, zipped
-from routerchain.routers.prompts import MULTI_PROMPT_ROUTER_TEMPLATE
 
 # Only the first line, which states the task, differs.
 MULTI_RETRIEVAL_ROUTER_TEMPLATE = (

@@ -118,7 +118,9 @@ class _Reader:
     """Kernel ridge regression from a message's meaning and words to its kind."""
 
     def __init__(self, catalog: Catalog, embeddings: Any) -> None:
-        phrases = tomllib.loads(files("routerchain").joinpath("follow_ups.toml").read_text("utf-8"))
+        phrases = tomllib.loads(
+            files("routerchain.routing").joinpath("follow_ups.toml").read_text("utf-8")
+        )
         self._pointing_back = set(phrases["pointing_back"].split())
         examples = [expert.examples for expert in catalog.values()]
         self._examples = {text.casefold() for text in chain(*examples)}

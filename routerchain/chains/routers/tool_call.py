@@ -14,9 +14,8 @@ from langchain_core.tools import BaseTool
 from pydantic import BaseModel, ValidationError
 
 from routerchain.core.errors import InputError, excerpt
-from routerchain.core.names import match_name
+from routerchain.core.names import check_names, match_name
 from routerchain.models.finish import early_stop
-from routerchain.routers.base import check_names
 
 logger = logging.getLogger(__name__)
 

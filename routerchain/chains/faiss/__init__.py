@@ -1,5 +1,5 @@
 """`FAISS`: a vector store on faiss-cpu, with the calls of LangChain's, saved without pickle."""
 
-from routerchain.vectorstore.store import FAISS, InMemoryDocstore
+from routerchain.chains.faiss.store import FAISS, InMemoryDocstore
 
 __all__ = ["FAISS", "InMemoryDocstore"]

@@ -7,21 +7,37 @@ from typing import Any, Self
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import LanguageModelLike
 
+from routerchain.answering.expert import answerers_for
 from routerchain.catalog import Catalog, CatalogSource
 from routerchain.chains.llm import ConversationChain, LLMChain
 from routerchain.chains.memory import GivenHistory
+from routerchain.chains.routers.cascade import router_chain_for
+from routerchain.chains.routers.expert import ExpertChain
+from routerchain.chains.routers.multi_route import MultiRouteChain, with_sessions
+from routerchain.chains.routers.prompt_infos import check_infos, prompt_for, router_for, zipped
+from routerchain.chains.routers.prompts import MULTI_PROMPT_ROUTER_TEMPLATE
+from routerchain.core.router import Router
 from routerchain.models.loading import resolve_model
-from routerchain.routers.base import RouterChain
-from routerchain.routers.cascade import RouterKind, build_router
-from routerchain.routers.expert import expert_chains
-from routerchain.routers.multi_route import MultiRouteChain, with_sessions
-from routerchain.routers.prompt_infos import check_infos, prompt_for, router_for, zipped
-from routerchain.routers.prompts import MULTI_PROMPT_ROUTER_TEMPLATE
+from routerchain.routing.building import RouterKind
 from routerchain.sessions import Sessions
 
 
 class MultiPromptChain(MultiRouteChain):
-    """The answer is under `text`."""
+    """A chatbot made of experts: it routes each question, and answers with that expert's prompt.
+
+    Build it with `from_catalog`, or with LangChain's `from_prompts`. It is a Runnable, so it has
+    `invoke`, `stream`, `batch` and their async forms, and the answer is the result's `text`. The
+    constructor's own arguments are those of `MultiRouteChain`.
+
+    Example:
+        ```python
+        from routerchain import MultiPromptChain
+
+        chain = MultiPromptChain.from_catalog("experts", "openai:gpt-5.5")
+        result = chain.invoke("Write me a poem about spring")
+        print(result["decision"].destination, result["text"])
+        ```
+    """
 
     @property
     def output_keys(self) -> list[str]:
@@ -33,7 +49,7 @@ class MultiPromptChain(MultiRouteChain):
         catalog: CatalogSource,
         llm: LanguageModelLike | str | None = None,
         *,
-        router: RouterKind | RouterChain = "cascade",
+        router: RouterKind | Router = "cascade",
         embeddings: Embeddings | None = None,
         sessions: Sessions | str | Path | None = None,
         default_chain: Any = None,
@@ -41,17 +57,23 @@ class MultiPromptChain(MultiRouteChain):
     ) -> Self:
         """Answer with a catalog's experts.
 
-        `llm` is a model or `provider:name`; with neither, the catalog's or ROUTERCHAIN_MODEL.
-        `sessions` is a database URL; without it, sessions are kept in bounded memory.
+        Args:
+            catalog: A `Catalog`, its path, or the name of a bundled one.
+            llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
+            router: "cascade", "embedding", "llm", or any router.
+            embeddings: An embedding model, in place of the local one.
+            sessions: A database's URL, or a `Sessions`. Otherwise they are kept in memory.
+            default_chain: A chain, Runnable or function, in place of the catalog's default.
         """
         catalog = Catalog.load(catalog)
         model = resolve_model(llm, catalog)
-        experts = expert_chains(catalog, model, embeddings)
-        default = experts.pop(catalog.default.name)
+        experts, default = answerers_for(catalog, model, embeddings)
         return cls(
-            router_chain=build_router(router, catalog, model, embeddings),
-            destination_chains=experts,
-            default_chain=default if default_chain is None else default_chain,
+            router_chain=router_chain_for(router, catalog, model, embeddings),
+            destination_chains={
+                name: ExpertChain(answerer=expert, name=name) for name, expert in experts.items()
+            },
+            default_chain=ExpertChain(answerer=default) if default_chain is None else default_chain,
             **with_sessions(model, {"return_decision": True, "sessions": sessions, **kwargs}),
         )
 

@@ -1,16 +1,14 @@
 """Reading JSON as models write it, without changing the text inside it.
 
-json-repair mends structure well, but it closes a string that was cut off, moves quotes in and out
-of values and hides repeated keys. So the strings are lifted out first, each with a record of how
-it ended; the library mends the skeleton that is left; and the strings are put back untouched.
+Libraries that repair JSON close a string that was cut off, move quotes in and out of values and
+hide repeated keys, and each of those can change a route. Here every string has a record of how it
+ended.
 """
 
 import json
 import re
 from dataclasses import dataclass
 from typing import Any
-
-import json_repair
 
 from routerchain.core.errors import LimitError
 from routerchain.limits import NESTING_DEPTH, REPLY_VALUES
@@ -94,42 +92,38 @@ class ObjectReader:
         An object or list that is never closed gets a last value, a `Text` that hasn't ended.
         """
         self._at = start
-        lifted: list[Any] = []
-        skeleton, unclosed = self._skeleton(lifted)
-        texts = [piece for piece in lifted if isinstance(piece, Text)]
-        if unclosed:
+        tree = _Tree()
+        while tree.unclosed and self._add_next(tree):
+            pass
+        if tree.unclosed:
             self._take(_LAST_SCRAP)
-            needs_key = unclosed[-1] == "{" and not skeleton[-1].endswith(":")
-            skeleton += [_lift("", lifted) + ":"] * needs_key + [_lift(Text(""), lifted)]
-            for last in texts[-1:]:  # with no brace after it, its last quote may be an inner one
+            for last in tree.texts[-1:]:  # with no brace after it, its last quote may be inner
                 last.certain &= last.value.endswith(tuple(".?!。？！")) and '"' not in last.value
+            tree.add(Text(""))
         elif _LEFTOVER.match(self._reply, self._at):
-            for text in texts:
+            for text in tree.texts:
                 text.certain = False
-        return _put_back(json_repair.loads(" ".join(skeleton)), lifted), self._at
+        return tree.root, self._at
 
-    def _skeleton(self, lifted: list[Any]) -> tuple[list[str], list[str]]:
-        """List the object's pieces, with keys and strings lifted out, and its unclosed brackets."""
-        skeleton, unclosed = ["{"], ["{"]
-        while unclosed:
-            self._count()
-            self._take(_SKIP)
-            bracket = _BRACKETS.get(self._reply[self._at : self._at + 1])
-            wants_key = unclosed[-1] == "{" and not skeleton[-1].endswith(":")
-            doubled = bracket == skeleton[-1] == "{"
-            if bracket and (bracket in "}]" or doubled or not wants_key):
-                self._at += 1
-                _add_bracket(bracket, skeleton, unclosed)
-            elif wants_key and (key := self._take(_NEXT_KEY)):
+    def _add_next(self, tree: "_Tree") -> bool:
+        """Read one bracket, key or value, and say whether the object may go on."""
+        self._count()
+        self._take(_SKIP)
+        bracket = _BRACKETS.get(self._reply[self._at : self._at + 1])
+        if bracket and tree.take(bracket):
+            self._at += 1
+            return True
+        if tree.wants_key:
+            if key := self._take(_NEXT_KEY):
                 name = key[1][1:-1] if key[1][0] in _CLOSERS else key[1]
-                skeleton.append(_lift(_decoded(name) or name, lifted) + ":")
-            elif not wants_key and (value := self._value(in_list=unclosed[-1] == "[")):
-                skeleton.append((value if isinstance(value, str) else _lift(value, lifted)) + ",")
-                if isinstance(value, Text) and not value.ended:
-                    break
-            else:
-                break
-        return skeleton, unclosed
+                tree.key = _decoded(name) or name
+            return key is not None
+        value = self._value(in_list=not isinstance(tree.unclosed[-1], Members))
+        if isinstance(value, str):
+            tree.add(json.loads(re.sub(r"^(-?)0+(?=\d)", r"\1", value)))
+        elif value:
+            tree.add(value)
+        return isinstance(value, str) or bool(value and value.ended)
 
     def _value(self, *, in_list: bool) -> Text | str | None:
         """Read a string, or else the JSON for a number, boolean or null."""
@@ -212,6 +206,45 @@ class ObjectReader:
             raise LimitError(f"it has more than {REPLY_VALUES:,} keys and values")
 
 
+class _Tree:
+    """An object as far as it has been read."""
+
+    def __init__(self) -> None:
+        self.root = Members()
+        self.unclosed: list[list[Any]] = [self.root]
+        self.key: str | None = None
+        self.texts: list[Text] = []
+
+    @property
+    def wants_key(self) -> bool:
+        return isinstance(self.unclosed[-1], Members) and self.key is None
+
+    def add(self, value: Any) -> None:
+        parent = self.unclosed[-1]
+        parent.append((self.key or "", value) if isinstance(parent, Members) else value)
+        self.key = None
+        if isinstance(value, Text):
+            self.texts.append(value)
+
+    def take(self, bracket: str) -> bool:
+        """Open or close an object or a list, if that can be done here."""
+        if bracket in "}]":
+            if self.key is not None:
+                self.add(Text(""))
+            self.unclosed.pop()
+        elif not self.wants_key:
+            child: list[Any] = Members() if bracket == "{" else []
+            self.add(child)
+            self.unclosed.append(child)
+        elif bracket == "{" and not self.unclosed[-1]:  # doubled, as in the prompt's template
+            self.unclosed.append(self.unclosed[-1])
+        else:
+            return False
+        if len(self.unclosed) > NESTING_DEPTH:
+            raise LimitError(f"it is nested more than {NESTING_DEPTH} levels deep")
+        return True
+
+
 def _decoded(raw: str) -> str | None:
     as_json = re.sub(r'\\.|"', lambda mark: {'"': '\\"', "\\'": "'"}.get(mark[0], mark[0]), raw)
     try:
@@ -220,31 +253,3 @@ def _decoded(raw: str) -> str | None:
     except ValueError:
         return None
     return text
-
-
-def _add_bracket(bracket: str, skeleton: list[str], unclosed: list[str]) -> None:
-    if bracket in "{[":
-        unclosed.append(bracket)
-        skeleton.append(bracket)
-    else:
-        skeleton.append("}," if unclosed.pop() == "{" else "],")
-    if len(unclosed) > NESTING_DEPTH:
-        raise LimitError(f"it is nested more than {NESTING_DEPTH} levels deep")
-
-
-def _lift(piece: str | Text, lifted: list[Any]) -> str:
-    """Set a key or a string aside, and return the JSON that stands in for it."""
-    lifted.append(piece)
-    return f'"{len(lifted) - 1}"'
-
-
-def _put_back(value: Any, lifted: list[Any]) -> Any:
-    if isinstance(value, dict):
-        keys = [key for key in value if key.isdecimal() and isinstance(lifted[int(key)], str)]
-        return Members((lifted[int(key)], _put_back(value[key], lifted)) for key in keys)
-    if isinstance(value, list):
-        return [_put_back(item, lifted) for item in value]
-    if isinstance(value, str):  # the library fills a missing value with ""
-        piece = lifted[int(value)] if value.isdecimal() else None
-        return piece if isinstance(piece, Text) else Text("")
-    return value

@@ -19,12 +19,12 @@ from langchain_core.vectorstores import VectorStore
 from langchain_core.vectorstores.utils import maximal_marginal_relevance
 from numpy.typing import NDArray
 
+from routerchain.chains.faiss.filters import Filter, Metadata, passes
+from routerchain.chains.faiss.pickles import unpickled
+from routerchain.chains.faiss.saving import is_ours, packed, unpacked
 from routerchain.chains.locks import lock_for
 from routerchain.core.errors import InputError
 from routerchain.core.files import write_atomically
-from routerchain.vectorstore.filters import Filter, Metadata, passes
-from routerchain.vectorstore.pickles import unpickled
-from routerchain.vectorstore.saving import is_ours, packed, unpacked
 
 Scored = list[tuple[Document, float]]
 

@@ -7,10 +7,10 @@ from typing import Any
 from langchain_core.language_models import LanguageModelLike
 from langchain_core.prompts import BasePromptTemplate, ChatPromptTemplate, PromptTemplate
 
+from routerchain.chains.routers.llm import LLMRouterChain
+from routerchain.chains.routers.parser import RouterOutputParser
 from routerchain.core.errors import InputError
-from routerchain.routers.base import check_names
-from routerchain.routers.llm import LLMRouterChain
-from routerchain.routers.parser import RouterOutputParser
+from routerchain.core.names import check_names
 
 _NAMES_FOR_THE_QUESTION = [{"query"}, {"question"}, {"text"}, {"user_input"}, {"message"}]
 

@@ -1,27 +1,9 @@
-"""What routers say to a language model."""
+"""What a routing model is shown."""
+
+from collections.abc import Collection
 
 from routerchain.core.history import History
-
-# `.format(destinations=...)` leaves a template whose one variable is {input}: hence four braces.
-MULTI_PROMPT_ROUTER_TEMPLATE = """\
-Decide which one of the destinations below should handle the input. Don't answer the input.
-
-<< DESTINATIONS >>
-{destinations}
-
-<< REPLY FORMAT >>
-Reply with one JSON object in a Markdown code block, and nothing else:
-```json
-{{{{"destination": "<name>", "next_inputs": "<input>"}}}}
-```
-"destination" is a name from the list, spelt exactly, or "DEFAULT" if none of them suits the input.
-"next_inputs" is the whole input, in its own language. Reword it only if that makes it clearer.
-
-<< INPUT >>
-{{input}}
-
-<< OUTPUT >>
-"""
+from routerchain.core.router import Question
 
 # The message comes last: small models then route better, and servers can cache what precedes it.
 NAME_ONLY_TEMPLATE = """\
@@ -36,6 +18,14 @@ Choose the expert who should answer the message.
 
 _RECENT_TURNS = 2
 _TURN_CHARACTERS = 300
+
+
+def shortlist(question: Question, experts: Collection[str]) -> list[str]:
+    """The earlier router's candidates and the last turn's expert; without those, every expert."""
+    ranked = [name for name, _ in question.earlier.ranking] if question.earlier else []
+    last = [turn.destination for turn in question.history.turns[-1:] if turn.destination]
+    names = [name for name in dict.fromkeys(ranked + last) if name in experts]
+    return names if len(ranked) > 1 and names else list(experts)  # one name is no shortlist
 
 
 def recent_conversation(history: History) -> str:

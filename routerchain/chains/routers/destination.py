@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Collection
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -18,12 +19,16 @@ from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.runnables.configurable import DynamicRunnable
 from langchain_core.runnables.utils import AddableDict
 
+from routerchain.answering.request import Answer, Request
 from routerchain.chains.base import Values, memory_keys, own_input_keys
 from routerchain.chains.nested import outputs_of
+from routerchain.chains.session_memory import in_session
 from routerchain.core.errors import InputError
 from routerchain.core.history import History
+from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps
-from routerchain.models.messages import as_history, text_of
+from routerchain.models.finish import FinishWatcher
+from routerchain.models.messages import text_of
 from routerchain.models.run import Run, session_of
 
 _HISTORY_KEYS = ("history", "chat_history")
@@ -41,16 +46,29 @@ _AGENT_STREAM = {"actions", "steps", "messages", "output"}
 _AGENTS_OWN = ("agent_scratchpad", "intermediate_steps")
 
 
-class Destination:
-    """Fits the router's output to a target's inputs, and the target's result to `answer_key`."""
+class _Result(Answer):
+    def to_dict(self) -> Values:
+        """The destination's own keys, and no others."""
+        return dict(self.extras)
 
-    def __init__(self, name: str, target: Any, answer_key: str | None) -> None:
+
+class Destination:
+    """Fits the router's output to a target's inputs, and the target's result to `answer_key`.
+
+    Old programs' results have a `finish_reason` only if the answer is not whole. With
+    `says_ending`, every model's answer has one.
+    """
+
+    def __init__(
+        self, name: str, target: Any, question_key: str, answer_key: str | None, says_ending: bool
+    ) -> None:
         if not (hasattr(target, "invoke") or callable(target)):
             raise InputError(
                 f"The destination {name!r} is a {type(target).__name__}. "
                 "Give a chain, a Runnable or a function."
             )
-        self.name, self.answer_key = name, answer_key
+        self.name, self.question_key, self.answer_key = name, question_key, answer_key
+        self.says_ending = says_ending
         self.target = target
         if not hasattr(target, "invoke"):
             self.target = RunnableLambda(target)
@@ -75,7 +93,24 @@ class Destination:
                 f"{self.answer_key!r}. Rename the output that holds it."
             )
 
-    def call(self, forwarded: Values, given: Values, run: Run) -> Steps[Values]:
+    def answer(self, request: Request, run: Run) -> Steps[Answer]:
+        forwarded = request.text if request.next_inputs is None else request.next_inputs
+        if not isinstance(forwarded, dict):  # custom routers give the question bare
+            forwarded = {self.question_key: forwarded}
+        history = {} if request.history is None else {"history": request.history}
+        given, finish = {**history, **request.variables}, FinishWatcher(ignoring=NOSTREAM)
+        steps = self._call(forwarded, given, replace(run, watcher=finish))
+        outputs = yield from in_session(request.session, steps)
+
+        ending = (
+            outputs.get("finish_reason") or finish.stop or ("stop" if finish.saw_a_call else None)
+        )
+        if ending and (self.says_ending or ending != "stop"):
+            outputs = outputs | {"finish_reason": ending}
+        text = outputs.get(self.answer_key or answer_in(outputs, given) or "text", "")
+        return _Result(str(text), ending, sources=outputs.get("sources"), extras=outputs)
+
+    def _call(self, forwarded: Values, given: Values, run: Run) -> Steps[Values]:
         """`forwarded` is the router's `next_inputs`; `given` is what the caller gave."""
         if self.is_chain:
             inputs = self._chain_inputs(self.target, forwarded, given)
@@ -105,8 +140,6 @@ class Destination:
         # Only what the chain asks for: a memory can't tell the question among extra inputs.
         inputs = {key: given[key] for key in (*memory_keys(chain), *optional) if key in given}
         inputs |= self._fitted(forwarded, given, needs)
-        if getattr(chain, "takes_history", False):
-            return inputs
         earlier = inputs.get("chat_history")
         if hasattr(chain, "get_chat_history") and isinstance(earlier, History | str):
             inputs["chat_history"] = _messages(earlier)  # a ConversationalRetrievalChain
@@ -209,7 +242,7 @@ def _needs(chain: Any) -> list[str]:
 
 
 def _messages(history: Any) -> list[BaseMessage]:
-    return convert_to_messages(as_history(history).messages())
+    return convert_to_messages(History.of(history).messages())
 
 
 def _first_step(runnable: Any) -> Any:

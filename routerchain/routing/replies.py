@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from routerchain.core.errors import LimitError, excerpt
 from routerchain.core.names import match_name
 from routerchain.limits import REPLY_CHARACTERS
-from routerchain.routers.loose_json import OBJECT_START, Members, ObjectReader, Text
+from routerchain.routing.loose_json import OBJECT_START, Members, ObjectReader, Text
 
 _TAG = r"(?:\w{1,9}:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratchpad)"
 _THINKING = rf"[<◁]{_TAG}[>▷]|\[THINK\]|<\|begin_of_thought\|>|<\|channel\|?>(?:analysis|thought)"

@@ -1,0 +1,1 @@
+"""From a question to its answer. `assistant` has the one path that every interface takes."""

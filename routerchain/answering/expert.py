@@ -1,0 +1,117 @@
+"""Answering as one expert of a catalog."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from routerchain.answering.request import Answer, Request
+from routerchain.catalog import Catalog, Expert
+from routerchain.core.errors import InputError
+from routerchain.core.history import History
+from routerchain.core.steps import Steps, threaded
+from routerchain.core.workers import workers_for
+from routerchain.models.loading import load_model, sending_text
+
+if TYPE_CHECKING:
+    from langchain_core.messages import BaseMessage
+
+    from routerchain.documents import DocumentIndex
+    from routerchain.models.run import Run
+
+
+class Prompt(NamedTuple):
+    messages: list[tuple[str, str]]
+    """(role, text) pairs, with at most one system message, and the question last."""
+    sources: list[str] | None
+
+
+@dataclass(frozen=True)
+class ExpertAnswerer:
+    expert: Expert
+    llm: Any = None
+    documents: DocumentIndex | None = None
+
+    def answer(self, request: Request, run: Run) -> Steps[Answer]:
+        """The expert's fixed response, or its model's reply to the finished prompt."""
+        from routerchain.models.calling import ask  # showing a prompt needs no LangChain
+
+        if (fixed := self.fixed_response(request)) is not None:
+            return Answer(fixed, fixed=True)
+        prompt = yield from self.prompt(request)
+        llm = load_model() if self.llm is None else self.llm
+        settings = {"temperature": self.expert.temperature, **request.settings}
+        reply = yield from ask(llm, _for_a_model(prompt, request), run, settings=settings)
+        return Answer(
+            reply.text,
+            reply.finish_reason,
+            reply.reasoning,
+            prompt.sources,
+            False,
+            reply.as_message(),
+        )
+
+    def fixed_response(self, request: Request) -> str | None:
+        """Also refuses a request that lacks one of the expert's variables."""
+        if missing := self.expert.inputs.difference(request.variables):
+            raise InputError(f"Missing some input keys: {set(missing)}, for {self.expert.name!r}.")
+        return self.expert.reply({**request.variables, "input": request.text})
+
+    def prompt(self, request: Request) -> Steps[Prompt]:
+        history, context, sources = request.history or History(), "", None
+        if self.documents is not None:
+            search = partial(self.documents.context_for, request.text, history)
+            workers = workers_for(len(request.text), remote=self.documents.is_remote)
+            context, sources = yield threaded(search, workers)
+        messages = self.expert.messages(
+            request.text, history=history, values=request.variables, context=context
+        )
+        # Many local models' chat templates allow one system message, at the start.
+        system = [text for role, text in messages if role == "system"]
+        joined = "\n\n".join(filter(None, [*system, request.instructions]))
+        spoken = [message for message in messages if message[0] != "system"]
+        return Prompt([("system", joined), *spoken] if joined else spoken, sources)
+
+
+def answerers_for(
+    catalog: Catalog, llm: Any, embeddings: Any = None
+) -> tuple[dict[str, ExpertAnswerer], ExpertAnswerer]:
+    """The experts by name, and the default. One that names a model has that in place of `llm`."""
+    experts = [*catalog.values(), catalog.default]
+    specs = {expert.model for expert in experts if expert.model and expert.response is None}
+    models: dict[str | None, Any] = {spec: load_model(spec) for spec in specs}
+
+    def answerer(expert: Expert) -> ExpertAnswerer:
+        documents = None
+        if expert.documents:
+            from routerchain.documents import DocumentIndex  # its splitter is slow to import
+
+            documents = DocumentIndex(expert, sending_text(embeddings), root=catalog.folder)
+        return ExpertAnswerer(expert, models.get(expert.model, llm), documents)
+
+    return {name: answerer(expert) for name, expert in catalog.items()}, answerer(catalog.default)
+
+
+def _for_a_model(prompt: Prompt, request: Request) -> Any:
+    from langchain_core.messages import convert_to_messages
+    from langchain_core.prompt_values import ChatPromptValue
+
+    from routerchain.models.messages import reworded
+
+    messages = convert_to_messages(prompt.messages)
+    if request.message is not None:
+        messages[-1] = reworded(request.message, prompt.messages[-1][1])
+    _attach(messages, request.attachments)
+    return ChatPromptValue(messages=messages)
+
+
+def _attach(messages: list[BaseMessage], attachments: Sequence[list[dict[str, Any]]]) -> None:
+    """Where `{history}` has made one message of the conversation, that one gets them all."""
+    asked = [message for message in messages if message.type == "human"]
+    if len(asked) != len(attachments):
+        asked, attachments = asked[-1:], [[part for parts in attachments for part in parts]]
+    for message, parts in zip(asked, attachments, strict=True):
+        if parts:
+            message.content = [{"type": "text", "text": message.content}, *parts]

@@ -1,0 +1,1 @@
+"""The routers. Only `llm` imports LangChain, so that routing locally starts quickly."""

@@ -1,0 +1,59 @@
+"""Routing in this process: the classifier, and what the conversation adds to it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+from routerchain.catalog import Catalog
+from routerchain.classifier import Classifier
+from routerchain.core.decision import Decision
+from routerchain.core.router import Question, Router
+from routerchain.core.steps import Steps, threaded
+from routerchain.core.workers import workers_for
+from routerchain.routing.follow_ups import FollowUps
+
+
+@dataclass(frozen=True)
+class LocalRouter(Router):
+    classifier: Classifier
+    follow_ups: FollowUps
+    is_remote: bool
+    """True with the caller's own embeddings, which may wait for a provider."""
+
+    @classmethod
+    def from_catalog(
+        cls,
+        catalog: Catalog,
+        embeddings: Any = None,
+        *,
+        threshold: float | None = None,
+        progress: bool | None = None,
+    ) -> Self:
+        if embeddings is not None:
+            from routerchain.models.loading import sending_text
+
+            embeddings = sending_text(embeddings)
+        classifier = Classifier.from_catalog(
+            catalog, embeddings, threshold=threshold, progress=progress
+        )
+        return cls(classifier, FollowUps(catalog, classifier, embeddings), embeddings is not None)
+
+    def with_threshold(self, threshold: float | None) -> Self:
+        if threshold in (None, self.classifier.threshold):
+            return self
+        return replace(self, classifier=self.classifier.with_threshold(threshold))
+
+    def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
+        characters = sum(len(question.text) for question in questions)
+        workers = workers_for(characters, remote=self.is_remote)
+        decisions: list[Decision] = yield threaded(partial(self._classify, questions), workers)
+        return decisions
+
+    def _classify(self, questions: list[Question]) -> list[Decision]:
+        texts = [question.text for question in questions]
+        explain = any(question.explain for question in questions)
+        alone = self.classifier.decide_many(texts, explain=explain)
+        return [
+            self.follow_ups.reconsider(question.text, decision, question.history)
+            for question, decision in zip(questions, alone, strict=True)
+        ]

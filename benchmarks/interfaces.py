@@ -3,7 +3,7 @@
     python -m benchmarks.interfaces DATA
 
 DATA is the folder of sets that benchmarks/routing reads. This needs the `dev` extra, and prints
-the tables of docs/timings.md. The model is the tests' fake, on loopback.
+the tables of docs/measurements.md. The model is the tests' fake, on loopback.
 """
 
 import argparse

@@ -1,10 +1,10 @@
-"""Writing a table into its place in docs/benchmarks.md."""
+"""Writing a table into its place in docs/measurements.md."""
 
 import math
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).resolve().parents[2] / "docs" / "benchmarks.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "measurements.md"
 
 
 def figure(value, digits=1):

@@ -1,4 +1,4 @@
-"""Measure routing against the peers, and write the results into docs/benchmarks.md.
+"""Measure routing against the peers, and write the results into docs/measurements.md.
 
     python benchmarks/routing/run.py DATA [--only accuracy variants cascade speed scale]
 
@@ -35,7 +35,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     args = parser.parse_args()
     if not (args.data / "clinc150-10shot" / "routes.json").is_file():
-        parser.error(f"{args.data} has no clinc150-10shot/routes.json. See docs/benchmarks.md.")
+        parser.error(f"{args.data} has no clinc150-10shot/routes.json. See docs/measurements.md.")
     python = python_with_peers()
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {

@@ -18,7 +18,7 @@ parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("data", type=Path)
 data = parser.parse_args().data.resolve()
 if not (data / "clinc150-10shot" / "routes.json").is_file():
-    parser.error(f"{data} has no clinc150-10shot/routes.json. See docs/benchmarks.md.")
+    parser.error(f"{data} has no clinc150-10shot/routes.json. See docs/measurements.md.")
 
 python = python_with_peers()
 install = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]

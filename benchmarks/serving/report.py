@@ -1,4 +1,4 @@
-"""Starts the servers, and prints the results as the tables of docs/serving.md."""
+"""Starts the servers, and prints the results as the tables of docs/measurements.md."""
 
 import asyncio
 import os

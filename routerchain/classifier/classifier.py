@@ -198,6 +198,23 @@ class Classifier:
             for decision in self._decide_batch(texts[start : start + _BATCH], explain)
         ]
 
+    def is_example(self, text: str) -> bool:
+        """Tell whether a text is one of the catalog's examples, ignoring case and spacing.
+
+        Args:
+            text: The question.
+
+        Example:
+            ```python
+            from routerchain import Catalog
+            from routerchain.classifier import Classifier
+
+            classifier = Classifier.from_catalog(Catalog.load("support"))
+            assert classifier.is_example("connect me to an agent")
+            ```
+        """
+        return plain(text) in self._exact
+
     def nearest(self, text: str, k: int = 3) -> tuple[Neighbour, ...]:
         """Find the examples and descriptions that are most like a text, or any passage of it.
 

@@ -10,11 +10,13 @@ from routerchain.core.decision import Decision
 from routerchain.core.router import Question, Router
 from routerchain.core.steps import Steps, threaded
 from routerchain.core.workers import workers_for
+from routerchain.routing.doubts import doubted
 from routerchain.routing.follow_ups import FollowUps
 
 
 @dataclass(frozen=True)
 class LocalRouter(Router):
+    catalog: Catalog
     classifier: Classifier
     follow_ups: FollowUps
     is_remote: bool
@@ -36,7 +38,8 @@ class LocalRouter(Router):
         classifier = Classifier.from_catalog(
             catalog, embeddings, threshold=threshold, progress=progress
         )
-        return cls(classifier, FollowUps(catalog, classifier, embeddings), embeddings is not None)
+        follow_ups = FollowUps(catalog, classifier, embeddings)
+        return cls(catalog, classifier, follow_ups, embeddings is not None)
 
     def with_threshold(self, threshold: float | None) -> Self:
         if threshold in (None, self.classifier.threshold):
@@ -53,6 +56,10 @@ class LocalRouter(Router):
         texts = [question.text for question in questions]
         explain = any(question.explain for question in questions)
         alone = self.classifier.decide_many(texts, explain=explain)
+        alone = [
+            doubted(text, decision, self.catalog, self.classifier)
+            for text, decision in zip(texts, alone, strict=True)
+        ]
         return [
             self.follow_ups.reconsider(question.text, decision, question.history)
             for question, decision in zip(questions, alone, strict=True)

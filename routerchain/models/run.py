@@ -85,7 +85,7 @@ def with_callbacks(config: RunnableConfig, more: Callbacks) -> RunnableConfig:
     """LangChain's `merge_configs` would also let an enclosing call's session replace this one."""
     handlers = more.handlers if isinstance(more, BaseCallbackManager) else more or []
     if not isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
-        return config | {"callbacks": [*(callbacks or ()), *handlers]}
+        return {**config, "callbacks": [*(callbacks or ()), *handlers]}
     callbacks = callbacks.copy()
     for handler in handlers:
         callbacks.add_handler(handler)

@@ -51,7 +51,32 @@ Managers: TypeAlias = type[CallbackManager] | type[AsyncCallbackManager]
 
 
 class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
-    """A subclass names its keys and writes `_steps`, or LangChain's `_call` (and `_acall`)."""
+    """A step from a dict of inputs to a dict of outputs, with memory and callbacks.
+
+    It is the base of every chain here, and a LangChain Runnable. To write your own, name its
+    `input_keys` and `output_keys` and define `_call`, and also `_acall` if it has an async form.
+
+    Args:
+        memory: Adds its variables to each call's inputs, and records each turn.
+        callbacks: LangChain's handlers, for this chain's own events.
+        verbose: Whether to print what the chain does.
+        tags: Labels for callbacks and traces.
+        metadata: Values for callbacks and traces.
+
+    Example:
+        ```python
+        from routerchain import Chain
+
+        class Shout(Chain):
+            input_keys = ["input"]
+            output_keys = ["text"]
+
+            def _call(self, inputs):
+                return {"text": inputs["input"].upper()}
+
+        assert Shout().invoke("hello") == {"input": "hello", "text": "HELLO"}
+        ```
+    """
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 

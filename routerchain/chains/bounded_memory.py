@@ -33,7 +33,23 @@ class UnfinishedSummary(RouterChainError):
 
 
 class ConversationBufferWindowMemory(ConversationBufferMemory):
-    """Keeps every message, and gives a prompt the last `k` turns."""
+    r"""A memory that keeps every message, and gives a prompt the last `k` turns.
+
+    It also takes the arguments of `ConversationBufferMemory`.
+
+    Args:
+        k: How many turns a prompt gets. A turn is a question and its answer.
+
+    Example:
+        ```python
+        from routerchain import ConversationBufferWindowMemory
+
+        memory = ConversationBufferWindowMemory(k=1)
+        memory.save_context({"input": "One"}, {"text": "1"})
+        memory.save_context({"input": "Two"}, {"text": "2"})
+        assert memory.load_memory_variables({}) == {"history": "Human: Two\nAI: 2"}
+        ```
+    """
 
     k: int = 5
 
@@ -43,7 +59,23 @@ class ConversationBufferWindowMemory(ConversationBufferMemory):
 
 
 class ConversationTokenBufferMemory(ConversationBufferMemory):
-    """Keeps the latest messages that fit in `max_token_limit`, as `llm` counts tokens."""
+    """A memory that keeps the latest messages that fit in a number of tokens.
+
+    It also takes the arguments of `ConversationBufferMemory`.
+
+    Args:
+        llm: The model whose tokeniser does the counting.
+        max_token_limit: How many tokens of messages a prompt gets.
+
+    Example:
+        ```python
+        from routerchain import ConversationChain, ConversationTokenBufferMemory, load_model
+
+        llm = load_model("openai:gpt-5.5")
+        memory = ConversationTokenBufferMemory(llm=llm, max_token_limit=500)
+        chain = ConversationChain(llm=llm, memory=memory)
+        ```
+    """
 
     llm: BaseLanguageModel  # type: ignore[type-arg]
     max_token_limit: int = 2000
@@ -124,7 +156,24 @@ class _Summarizing(BaseChatMemory):
 
 
 class ConversationSummaryMemory(_Summarizing):
-    """Gives a prompt `buffer`, a summary that `llm` rewrites after each turn."""
+    """A memory that gives a prompt a summary, which a model rewrites after each turn.
+
+    It also takes the arguments of `BaseChatMemory`.
+
+    Args:
+        llm: The model that writes the summary.
+        buffer: The summary to start from.
+        memory_key: The prompt variable that gets the summary.
+
+    Example:
+        ```python
+        from routerchain import ConversationSummaryMemory, load_model
+
+        memory = ConversationSummaryMemory(llm=load_model("openai:gpt-5.5"))
+        memory.save_context({"input": "My kettle leaks"}, {"text": "We will replace it."})
+        print(memory.buffer)
+        ```
+    """
 
     buffer: str = ""
     _behind: int = 0
@@ -169,7 +218,25 @@ class ConversationSummaryMemory(_Summarizing):
 
 
 class ConversationSummaryBufferMemory(ConversationTokenBufferMemory, _Summarizing):
-    """Keeps the latest messages that fit in `max_token_limit`, after a summary of the others."""
+    """A memory that keeps the latest messages whole, after a summary of the others.
+
+    It also takes the arguments of `ConversationBufferMemory`.
+
+    Args:
+        llm: The model that counts tokens and writes the summary.
+        max_token_limit: How many tokens of messages are kept whole.
+        moving_summary_buffer: The summary to start from.
+
+    Example:
+        ```python
+        from routerchain import ConversationSummaryBufferMemory, load_model
+
+        memory = ConversationSummaryBufferMemory(
+            llm=load_model("openai:gpt-5.5"), moving_summary_buffer="The user has a kettle."
+        )
+        assert "kettle" in memory.load_memory_variables({})["history"]
+        ```
+    """
 
     moving_summary_buffer: str = ""
 

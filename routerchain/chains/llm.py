@@ -30,9 +30,25 @@ CONVERSATION_PROMPT = PromptTemplate.from_template(
 
 
 class LLMChain(Chain):
-    """Fills in `prompt` and asks `llm`.
+    """A chain that fills in a prompt and asks a model.
 
-    As ever, `prompt.output_parser` is used only by the `*_and_parse` methods.
+    As in LangChain, `prompt.output_parser` is used only by the `*_and_parse` methods.
+
+    Args:
+        llm: A chat or completion model.
+        prompt: A template. Its variables are the chain's inputs.
+        output_key: The name of the answer in the result.
+        output_parser: Turns the model's reply into the answer. The default gives its text.
+        return_final_only: If false, the result also has the model's `full_generation`.
+        llm_kwargs: Arguments for each call of the model.
+
+    Example:
+        ```python
+        from routerchain import LLMChain, load_model
+
+        chain = LLMChain.from_string(load_model("openai:gpt-5.5"), "Name a shop for {product}.")
+        print(chain.invoke({"product": "socks"})["text"])
+        ```
     """
 
     model_config = ConfigDict(extra="forbid")
@@ -196,7 +212,24 @@ class LLMChain(Chain):
 
 
 class ConversationChain(LLMChain):
-    """An `LLMChain` that remembers: one conversation, or one a session when sessions are given."""
+    """An `LLMChain` that remembers: one conversation, or one for each session that is given.
+
+    Args:
+        llm: A chat or completion model.
+        memory: Where turns are kept. The default is a `ConversationBufferMemory`.
+        prompt: A template with the input's variable and the memory's.
+        input_key: The name of the question among the inputs.
+        output_key: The name of the answer in the result.
+
+    Example:
+        ```python
+        from routerchain import ConversationChain, load_model
+
+        chain = ConversationChain(llm=load_model("openai:gpt-5.5"))
+        chain.predict(input="My code is 4471")
+        assert "4471" in chain.invoke("What is my code?")["history"]
+        ```
+    """
 
     memory: Any = Field(default_factory=ConversationBufferMemory)
     prompt: BasePromptTemplate = CONVERSATION_PROMPT  # type: ignore[type-arg]

@@ -18,7 +18,20 @@ from routerchain.core.reasoning import split_reasoning
 
 
 class ChatMessageHistory(Legacy, BaseModel):
-    """A list of messages, with the methods of LangChain's chat histories."""
+    """A list of messages, with the methods of LangChain's chat histories.
+
+    Args:
+        messages: The messages to start with.
+
+    Example:
+        ```python
+        from routerchain import ChatMessageHistory, ConversationBufferMemory
+
+        history = ChatMessageHistory()
+        history.add_user_message("Hello")
+        assert ConversationBufferMemory(chat_memory=history).buffer == "Human: Hello"
+        ```
+    """
 
     messages: list[BaseMessage] = Field(default_factory=list)
 
@@ -52,7 +65,30 @@ class ChatMessageHistory(Legacy, BaseModel):
 
 
 class BaseMemory(Legacy, Serializable, ABC):
-    """Unknown keyword arguments are ignored, as they always were: old programs pass them."""
+    """The base of all memories: it adds inputs to a chain's call, and is told each result.
+
+    Unknown keyword arguments are ignored, as they always were: old programs pass them.
+
+    Example:
+        ```python
+        from routerchain import BaseMemory
+
+        class LastAnswer(BaseMemory):
+            memory_variables = ["last"]
+            last: str = ""
+
+            def load_memory_variables(self, inputs):
+                return {"last": self.last}
+
+            def save_context(self, inputs, outputs):
+                self.last = outputs["text"]
+
+            def clear(self):
+                self.last = ""
+
+        assert LastAnswer().load_memory_variables({}) == {"last": ""}
+        ```
+    """
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
@@ -96,7 +132,31 @@ split_by_session(BaseMemory)
 
 
 class BaseChatMemory(BaseMemory):
-    """Records each turn as two messages."""
+    """The base of memories that record each turn as two messages.
+
+    A subclass says what a prompt gets, with `memory_variables` and `load_memory_variables`.
+
+    Args:
+        chat_memory: Where messages are kept: a `ChatMessageHistory`, or any of LangChain's.
+        input_key: The input to record, if the chain has several.
+        output_key: The output to record, if the chain has several.
+        return_messages: Whether a prompt gets a list of messages, in place of a transcript.
+
+    Example:
+        ```python
+        from routerchain import BaseChatMemory
+
+        class Counting(BaseChatMemory):
+            memory_variables = ["turns"]
+
+            def load_memory_variables(self, inputs):
+                return {"turns": len(self.chat_memory.messages) // 2}
+
+        memory = Counting()
+        memory.save_context({"input": "Hello"}, {"text": "Hi"})
+        assert memory.load_memory_variables({}) == {"turns": 1}
+        ```
+    """
 
     chat_memory: Any = Field(default_factory=ChatMessageHistory)
     input_key: str | None = None
@@ -129,7 +189,25 @@ class BaseChatMemory(BaseMemory):
 
 
 class ConversationBufferMemory(BaseChatMemory):
-    """Keeps every message, and gives a prompt the latest `max_characters` of them."""
+    r"""A memory that keeps every message, and gives a prompt the latest of them.
+
+    It also takes the arguments of `BaseChatMemory`.
+
+    Args:
+        memory_key: The prompt variable that gets the conversation.
+        human_prefix: What the user is called in a transcript.
+        ai_prefix: What the model is called in a transcript.
+        max_characters: How much of the conversation a prompt gets, or None for all of it.
+
+    Example:
+        ```python
+        from routerchain import ConversationBufferMemory
+
+        memory = ConversationBufferMemory()
+        memory.save_context({"input": "Hello"}, {"text": "Hi"})
+        assert memory.load_memory_variables({}) == {"history": "Human: Hello\nAI: Hi"}
+        ```
+    """
 
     memory_key: str = "history"
     human_prefix: str = "Human"

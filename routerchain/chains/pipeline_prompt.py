@@ -8,7 +8,25 @@ from pydantic import Field
 
 
 class PipelinePromptTemplate(BasePromptTemplate):  # type: ignore[type-arg]
-    """Each of `pipeline_prompts`, once filled in, is a variable for the prompts after it."""
+    """A prompt template that is built out of other templates.
+
+    Args:
+        final_prompt: The template that gives the result.
+        pipeline_prompts: `(name, template)` pairs. Each, once filled in, is a variable for the
+            templates after it.
+
+    Example:
+        ```python
+        from langchain_core.prompts import PromptTemplate
+        from routerchain import PipelinePromptTemplate
+
+        prompt = PipelinePromptTemplate(
+            final_prompt=PromptTemplate.from_template("{role} {input}"),
+            pipeline_prompts=[("role", PromptTemplate.from_template("You are a {job}."))],
+        )
+        assert prompt.format(job="poet", input="Begin.") == "You are a poet. Begin."
+        ```
+    """
 
     final_prompt: BasePromptTemplate  # type: ignore[type-arg]
     pipeline_prompts: list[tuple[str, BasePromptTemplate]]  # type: ignore[type-arg]

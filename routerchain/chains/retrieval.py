@@ -30,7 +30,29 @@ _CHAIN_TYPES: Values = {
 
 
 class RetrievalQA(Chain):
-    """The prompt gets `context`, `question`, and any other variable of its own from the caller."""
+    """A chain that finds the documents for a question, and answers from them.
+
+    Build one with `from_chain_type` or `from_llm`. The prompt gets `context`, `question`, and any
+    other variable of its own from the caller.
+
+    Args:
+        combine_documents_chain: The chain that answers from the documents.
+        retriever: A Runnable from a question to its documents.
+        input_key: The name of the question among the inputs.
+        output_key: The name of the answer in the result.
+        return_source_documents: Whether the result also has `source_documents`.
+
+    Example:
+        ```python
+        from langchain_openai import OpenAIEmbeddings
+        from routerchain import FAISS, RetrievalQA, load_model
+
+        embeddings = OpenAIEmbeddings(check_embedding_ctx_length=False)
+        retriever = FAISS.from_texts(["We open at noon"], embeddings).as_retriever()
+        chain = RetrievalQA.from_chain_type(load_model("openai:gpt-5.5"), retriever=retriever)
+        print(chain.invoke("When do you open?")["result"])
+        ```
+    """
 
     model_config = ConfigDict(extra="forbid")
 

@@ -15,7 +15,26 @@ from routerchain.models.run import Run, within
 
 
 class SequentialChain(Chain):
-    """Each chain is given the inputs and the outputs of all the chains before it."""
+    """Runs chains in order, giving each the inputs and the outputs of all those before it.
+
+    Args:
+        chains: The chains to run.
+        input_variables: The inputs that the caller gives.
+        output_variables: The outputs to return. The default is the last chain's.
+        return_all: Whether the default is every chain's outputs.
+
+    Example:
+        ```python
+        from routerchain import LLMChain, SequentialChain, load_model
+
+        llm = load_model("openai:gpt-5.5")
+        name = LLMChain.from_string(llm, "Name a shop for {product}.")
+        name.output_key = "shop"
+        slogan = LLMChain.from_string(llm, "Write a slogan for {shop}, which sells {product}.")
+        chain = SequentialChain(chains=[name, slogan], input_variables=["product"])
+        print(chain.invoke({"product": "socks"})["text"])
+        ```
+    """
 
     model_config = ConfigDict(extra="forbid")
 
@@ -60,7 +79,24 @@ class SequentialChain(Chain):
 
 
 class SimpleSequentialChain(Chain):
-    """Each chain's one output is the next chain's one input."""
+    """Runs chains in order, giving each one's only output to the next as its only input.
+
+    Args:
+        chains: The chains to run.
+        strip_outputs: Whether to remove the space around each output.
+        input_key: The name of the first input.
+        output_key: The name of the last output in the result.
+
+    Example:
+        ```python
+        from routerchain import LLMChain, SimpleSequentialChain, load_model
+
+        llm = load_model("openai:gpt-5.5")
+        name = LLMChain.from_string(llm, "Name a shop for {product}.")
+        slogan = LLMChain.from_string(llm, "Write a slogan for {shop}.")
+        print(SimpleSequentialChain(chains=[name, slogan]).run("socks"))
+        ```
+    """
 
     model_config = ConfigDict(extra="forbid")
 
@@ -102,7 +138,26 @@ class SimpleSequentialChain(Chain):
 
 
 class TransformChain(Chain):
-    """Calls `transform` on the inputs; when async, `atransform` if there is one."""
+    """A chain made of a function from one dict to another.
+
+    Args:
+        input_variables: The keys that the function needs.
+        output_variables: The keys that it returns.
+        transform: The function.
+        atransform: Its async form. Without one, async calls run `transform` in a thread.
+
+    Example:
+        ```python
+        from routerchain import TransformChain
+
+        count = TransformChain(
+            input_variables=["text"],
+            output_variables=["words"],
+            transform=lambda inputs: {"words": len(inputs["text"].split())},
+        )
+        assert count.invoke({"text": "two words"})["words"] == 2
+        ```
+    """
 
     input_variables: list[str]
     output_variables: list[str]

@@ -5,19 +5,63 @@ from contextlib import contextmanager
 
 
 class RouterChainError(Exception):
-    """Base of the errors below."""
+    """The base of routerchain's own errors. A provider's errors are raised as they are.
+
+    Example:
+        ```python
+        from routerchain import Catalog, RouterChainError
+
+        try:
+            Catalog.load("./no-such-folder")
+        except RouterChainError as error:
+            print(error)  # the cause, and what to do about it
+        ```
+    """
 
 
 class InputError(RouterChainError, ValueError):
-    """A question, file or argument can't be used as given."""
+    """A question, file or argument can't be used as given. It is also a `ValueError`.
+
+    Example:
+        ```python
+        from routerchain import InputError, Request
+
+        try:
+            Request("Hello", settings={"temprature": 0})
+        except InputError as error:
+            print(error)  # names the settings that there are
+        ```
+    """
 
 
 class LimitError(InputError):
-    """Input is past one of the bounds in `routerchain.limits`."""
+    """Input is past one of the bounds in `routerchain.limits`. It is an `InputError`.
+
+    Example:
+        ```python
+        from routerchain import LimitError, Request
+
+        try:
+            Request("word " * 1_000_000)
+        except LimitError as error:
+            print(error)  # names the limit
+        ```
+    """
 
 
 class SetupError(RouterChainError, RuntimeError):
-    """Something is missing from the machine: an extra, a model, a key, a writable folder."""
+    """Something is missing from the machine: an extra, a model, a key, a writable folder.
+
+    Example:
+        ```python
+        from routerchain import SetupError, load_model
+
+        try:
+            llm = load_model()
+        except SetupError as error:
+            print(error)  # says what to install or set
+        ```
+    """
 
 
 @contextmanager

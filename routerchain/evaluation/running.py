@@ -31,7 +31,26 @@ def evaluate(
     min_accuracy: float | None = None,
     progress: bool | None = None,
 ) -> Evaluation:
-    """Route `cases`, or else the catalog's own tests, and score the result. Nothing is answered."""
+    """Route questions whose experts are known, and score the result. Nothing is answered.
+
+    Args:
+        catalog: A `Catalog`, or its path or name.
+        cases: A table's path, or `(question, expert)` pairs with None for the default. Otherwise
+            the catalog's own tests.
+        router: "embedding", "cascade", "llm", or any router.
+        llm: A model or `provider:name`, for a router that needs one.
+        embeddings: A LangChain `Embeddings`, in place of the local encoder.
+        min_accuracy: The share of cases that must be right for the result to have `passed`.
+        progress: Whether to show a progress bar. By default it shows on a terminal.
+
+    Example:
+        ```python
+        from routerchain import evaluate
+
+        result = evaluate("support", [("Where is my parcel?", "shipping")], min_accuracy=1)
+        assert result.passed
+        ```
+    """
     if min_accuracy is not None and not 0 <= min_accuracy <= 1:
         raise InputError(f"The minimum accuracy is a share, such as 0.9, not {min_accuracy:g}.")
     if llm is not None and router == "embedding":

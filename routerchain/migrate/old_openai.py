@@ -104,7 +104,18 @@ def _setting(name: str) -> str:
 
 @_with_old_arguments
 class OpenAI(today.OpenAI):
-    """As the old class did, it uses the chat API for GPT-3.5 and GPT-4."""
+    """langchain-openai's `OpenAI`, which switches to the chat API for GPT-3.5 and GPT-4.
+
+    The old class did so, and `routerchain migrate` imports this one where a program may rely on
+    that. It takes the arguments of `langchain_openai.OpenAI`.
+
+    Example:
+        ```python
+        from routerchain import OpenAI
+
+        print(OpenAI(model_name="gpt-4o-mini").invoke("Hello"))
+        ```
+    """
 
 
 @_with_old_arguments

@@ -18,7 +18,21 @@ from routerchain.migrate.notebooks import is_notebook
 
 @cache
 def enable_legacy() -> None:
-    """Make old LangChain imports and calls work from here on, in this process."""
+    """Make old LangChain imports and calls work from here on, in this process.
+
+    Call it above the old imports. It is what `routerchain run` does before it starts a program.
+
+    Example:
+        ```python
+        import routerchain
+
+        routerchain.enable_legacy()
+
+        from langchain.chains.router import MultiPromptChain
+
+        assert MultiPromptChain is routerchain.MultiPromptChain
+        ```
+    """
     from routerchain.migrate import restored
 
     hooks.install()

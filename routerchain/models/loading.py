@@ -45,7 +45,19 @@ def resolve_model(llm: LanguageModelLike | str | None, catalog: Catalog) -> Any:
 
 
 def load_model(spec: str | None = None, *, temperature: float | None = None) -> Any:
-    """Build `provider:name` or `local`, with a finite timeout and only the client's own retries."""
+    """Build a chat model from its name, with a finite timeout and only the client's own retries.
+
+    Args:
+        spec: `provider:name`, or `local`. Otherwise `ROUTERCHAIN_MODEL`.
+        temperature: The model's temperature. Otherwise the provider's default.
+
+    Example:
+        ```python
+        from routerchain import load_model
+
+        print(load_model("openai:gpt-5.5").invoke("Hello").text)
+        ```
+    """
     spec = configured_model(spec)
     if spec is None:
         raise SetupError(f"No model is configured.\n{HOW_TO_CONNECT}")

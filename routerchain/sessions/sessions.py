@@ -38,11 +38,28 @@ class OpenTurn(NamedTuple):
 
 
 class Sessions:
-    """Keeps each session's turns, and gives prompts a bounded view of them. Thread-safe.
+    """Keeps each conversation's turns, and gives prompts a bounded view of them.
 
-    `url` is a SQLite file's path, `sqlite:///PATH` or `postgresql://...`; with none, turns are
-    kept in bounded memory. A prompt gets the latest turns, up to `max_messages` (a turn is two)
-    and `max_characters`. `llm` summarises those before them; the originals stay.
+    A prompt gets the latest turns, after a summary of those before them. The original turns stay.
+    One object may be shared between threads and chains.
+
+    Args:
+        url: A SQLite file's path, `sqlite:///PATH` or `postgresql://...`. With none, turns are kept
+            in bounded memory.
+        llm: The model that writes summaries. Otherwise the chain's.
+        max_messages: How many recent messages a prompt gets. A turn is two.
+        max_characters: Their total size.
+
+    Example:
+        ```python
+        from routerchain import MultiPromptChain, Request, Sessions
+
+        sessions = Sessions("chat.db", max_messages=10)
+        chain = MultiPromptChain.from_catalog("experts", "openai:gpt-5.5", sessions=sessions)
+        chain.invoke(Request("Write me a haiku", session="u1"))
+        assert sessions.turns("u1")[-1].destination == "poet"
+        sessions.close()
+        ```
     """
 
     def __init__(

@@ -37,7 +37,20 @@ if hasattr(os, "register_at_fork"):
 
 
 class InMemoryDocstore:
-    """Documents by id. Programs list a store's documents through `_dict`."""
+    """The documents of a `FAISS` store, by id.
+
+    Args:
+        _dict: The documents to start with. Programs list a store's documents through this name.
+
+    Example:
+        ```python
+        from langchain_core.documents import Document
+        from routerchain import InMemoryDocstore
+
+        docstore = InMemoryDocstore({"a": Document("Maps stay inside")})
+        assert docstore.search("a").page_content == "Maps stay inside"
+        ```
+    """
 
     def __init__(self, _dict: dict[str, Document] | None = None) -> None:
         self._dict = {} if _dict is None else _dict
@@ -54,7 +67,30 @@ class InMemoryDocstore:
 
 
 class FAISS(VectorStore):
-    """A score is a squared distance, so lower is nearer, unless the index holds inner products."""
+    """A LangChain vector store on a faiss index, which is saved without a pickle.
+
+    Build one with `from_texts`, `from_documents` or `load_local`. A score is a squared distance, so
+    lower is nearer, unless the index holds inner products.
+
+    Args:
+        embedding_function: A LangChain `Embeddings`, or a function from a text to its vector.
+        index: A faiss index. Otherwise an exact one is made for the first vectors that are added.
+        docstore: The documents, by id.
+        index_to_docstore_id: The id of the document at each position of the index.
+        relevance_score_fn: Turns a score into a relevance between 0 and 1.
+        normalize_L2: Whether to scale vectors to unit length.
+        distance_strategy: The measure, such as "EUCLIDEAN_DISTANCE" or "MAX_INNER_PRODUCT".
+
+    Example:
+        ```python
+        from langchain_openai import OpenAIEmbeddings
+        from routerchain import FAISS
+
+        embeddings = OpenAIEmbeddings(check_embedding_ctx_length=False)
+        store = FAISS.from_texts(["Maps stay inside", "We open at noon"], embeddings)
+        assert store.similarity_search("maps", k=1)[0].page_content == "Maps stay inside"
+        ```
+    """
 
     def __init__(
         self,

@@ -23,10 +23,41 @@ MULTI_RETRIEVAL_ROUTER_TEMPLATE = (
     "Each destination below is a body of documents. Decide which one should be searched to answer "
     "the input. Don't answer the input.\n" + MULTI_PROMPT_ROUTER_TEMPLATE.partition("\n")[2]
 )
+"""The prompt of the router that `MultiRetrievalQAChain.from_retrievers` builds.
+
+Fill in `destinations` with `str.format`, which leaves a template for `input`.
+
+Example:
+    ```python
+    from routerchain import MULTI_RETRIEVAL_ROUTER_TEMPLATE
+
+    template = MULTI_RETRIEVAL_ROUTER_TEMPLATE.format(destinations="hours: opening times")
+    assert "{input}" in template
+    ```
+"""
 
 
 class MultiRetrievalQAChain(MultiRouteChain):
-    """The answer is under `result`."""
+    """A chain that routes a question to one of several retrievers, and answers from its documents.
+
+    Build one with `from_retrievers`. The answer is under `result`. It also takes the arguments of
+    `MultiRouteChain`.
+
+    Args:
+        return_source_documents: Whether the result also has `source_documents`.
+
+    Example:
+        ```python
+        from langchain_openai import OpenAIEmbeddings
+        from routerchain import FAISS, MultiRetrievalQAChain, load_model
+
+        embeddings = OpenAIEmbeddings(check_embedding_ctx_length=False)
+        hours = FAISS.from_texts(["We open at noon"], embeddings).as_retriever()
+        infos = [{"name": "hours", "description": "opening times", "retriever": hours}]
+        chain = MultiRetrievalQAChain.from_retrievers(load_model("openai:gpt-5.5"), infos)
+        print(chain.invoke("When do you open?")["result"])
+        ```
+    """
 
     return_source_documents: bool = False
     """Add `source_documents` to every result: empty, if the route searched nothing."""

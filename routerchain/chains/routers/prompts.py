@@ -20,3 +20,15 @@ Reply with one JSON object in a Markdown code block, and nothing else:
 
 << OUTPUT >>
 """
+"""The prompt of the router that `MultiPromptChain.from_prompts` builds.
+
+Fill in `destinations` with `str.format`, which leaves a template for `input`.
+
+Example:
+    ```python
+    from routerchain import MULTI_PROMPT_ROUTER_TEMPLATE
+
+    template = MULTI_PROMPT_ROUTER_TEMPLATE.format(destinations="poet: verse")
+    assert "{input}" in template
+    ```
+"""

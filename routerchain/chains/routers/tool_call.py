@@ -23,6 +23,22 @@ Target: TypeAlias = Runnable[Any, Any] | Callable[[Any], Any]
 
 
 class OpenAIFunction(TypedDict):
+    """A function as it is described to a model: a plain dict, for `OpenAIFunctionsRouter`.
+
+    Args:
+        name: What the model calls it.
+        description: When the model should call it.
+        parameters: The JSON Schema of its arguments.
+
+    Example:
+        ```python
+        from routerchain import OpenAIFunction
+
+        accept = OpenAIFunction(name="accept", description="Accept it", parameters={})
+        assert accept["name"] == "accept"
+        ```
+    """
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -38,12 +54,25 @@ class _UnknownName(InputError):
 
 
 class ToolCallRouter(RunnableLambda[BaseMessage | ToolCall, Any]):
-    """Takes a model's message, and hands its call's arguments to the destination that it names.
+    """A Runnable that hands the arguments of a model's tool call to the destination that it names.
 
-    `destinations` are tools, or Runnables and functions by name, which get the arguments as one
-    dict. `default` gets the whole message when it holds no usable call. With `parallel`, every
-    call is made, at the same time, and the result is a list. One of a message's `tool_calls` may
-    be given in its place.
+    Its input is the model's message, or one of that message's `tool_calls`.
+
+    Args:
+        destinations: Tools, or Runnables and functions by name, which get the arguments as one
+            dict.
+        default: Gets the whole message when it holds no usable call.
+        parallel: Whether to make every call, at the same time. The result is then a list.
+
+    Example:
+        ```python
+        from langchain_core.messages import AIMessage
+        from routerchain import ToolCallRouter
+
+        router = ToolCallRouter({"weather": lambda args: f"Rain in {args['city']}."})
+        call = {"name": "weather", "args": {"city": "Oslo"}, "id": "1"}
+        assert router.invoke(AIMessage("", tool_calls=[call])) == "Rain in Oslo."
+        ```
     """
 
     def __init__(
@@ -106,7 +135,23 @@ class ToolCallRouter(RunnableLambda[BaseMessage | ToolCall, Any]):
 
 
 class OpenAIFunctionsRouter(ToolCallRouter):
-    """`ToolCallRouter` under LangChain's old name and signature."""
+    """`ToolCallRouter` under LangChain's old name and signature.
+
+    Args:
+        runnables: Runnables and functions by name, which get a call's arguments as one dict.
+        functions: The `OpenAIFunction` of each, if you want their names checked.
+
+    Example:
+        ```python
+        from langchain_core.messages import AIMessage
+        from routerchain import OpenAIFunctionsRouter
+
+        router = OpenAIFunctionsRouter({"accept": lambda args: args["draft"]})
+        call = {"name": "accept", "arguments": '{"draft": "Dear all"}'}
+        message = AIMessage("", additional_kwargs={"function_call": call})
+        assert router.invoke(message) == "Dear all"
+        ```
+    """
 
     def __init__(
         self, runnables: Mapping[str, Target], functions: list[OpenAIFunction] | None = None

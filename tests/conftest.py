@@ -1,16 +1,32 @@
+import compileall
 import os
 import shutil
-import subprocess
 import sys
 import time
 from pathlib import Path
 
 import pytest
 
-from tests.support import ways
+from tests.support import processes, ways
 from tests.support.provider import Provider
 
 ROOT = Path(__file__).parent.parent
+
+# The tests are the parallel work: numpy's own threads would only spin against them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """Files that are named run in this process, which is quicker and lets a debugger in."""
+    named = config.args_source is pytest.Config.ArgsSource.ARGS
+    return 0 if named and not any(Path(each).is_dir() for each in config.args) else None
+
+
+def pytest_sessionstart(session):
+    """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package."""
+    if sys.dont_write_bytecode and "PYTEST_XDIST_WORKER" not in os.environ:
+        compileall.compile_dir(ROOT / "routerchain", quiet=2)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -22,8 +38,11 @@ def isolated_environment(tmp_path_factory):
                 patch.delenv(name)
         refuser.always = 401
         patch.setenv("OPENAI_BASE_URL", refuser.url)
-        patch.setenv("ROUTERCHAIN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        base = tmp_path_factory.getbasetemp()
+        shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+        patch.setenv("ROUTERCHAIN_CACHE", str(shared / "cache"))
         patch.setenv("ROUTERCHAIN_SESSIONS", str(tmp_path_factory.mktemp("data") / "sessions.db"))
+        processes.prepare()
         yield
 
 
@@ -71,18 +90,16 @@ def chunks_of(request):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Run the real command in a new process, from an empty folder."""
+    """Run the command in a process of its own, from an empty folder.
 
-    def run(*args, input=None, cwd=tmp_path, env=None):
-        return subprocess.run(
-            [sys.executable, "-m", "routerchain", *map(str, args)],
-            input=input or "",
-            cwd=cwd,
-            env={**os.environ, **(env or {})},
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
+    The process is forked with its imports made. Pass `warm=None` to start Python anew.
+    """
+
+    def run(*args, input=None, cwd=tmp_path, env=None, warm="routerchain"):
+        if warm and args[:1] == ("run",):  # an old program must meet the import hooks
+            warm = "libraries"
+        options = {"input": input or "", "cwd": cwd, "env": env, "warm": warm}
+        return processes.python("-m", "routerchain", *args, **options)
 
     return run
 

@@ -1,12 +1,11 @@
 import os
-import subprocess
-import sys
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
 from routerchain.migrate.rewriter import migrate
+from tests.support import processes
 
 HERE = Path(__file__).parent
 
@@ -36,9 +35,10 @@ def write(tmp_path):
 
 @pytest.fixture
 def python(tmp_path):
-    def run(*args):
-        command = [sys.executable, *map(str, args)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    """Python itself, started anew, unless `warm` is given."""
+
+    def run(*args, warm=None):
+        return processes.python(*args, cwd=tmp_path, warm=warm)
 
     return run
 
@@ -53,7 +53,7 @@ def execute(request, machine, cli, python):
         else:
             migrated = cli("migrate", path.parent, "--write")
             assert migrated.returncode == 0, migrated.stderr
-            result = python(path)
+            result = python(path, warm="libraries")
         assert result.returncode == 0, result.stderr
         return result.stdout
 

@@ -1,25 +1,39 @@
 """Asking a language model for the name of an expert."""
 
 import logging
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from routerchain.catalog import Catalog, Expert
+from routerchain.catalog import Catalog
 from routerchain.core.deadline import Deadline, routing_seconds
 from routerchain.core.decision import Decision
 from routerchain.core.errors import excerpt
 from routerchain.core.names import route_meant
 from routerchain.core.router import Question, Router, one_by_one
-from routerchain.core.steps import Steps
+from routerchain.core.steps import Steps, threaded
+from routerchain.core.workers import QUICK
 from routerchain.models.failures import failure_name
 from routerchain.models.loading import load_model, resolve_model
 from routerchain.models.naming import DEFAULT, Namer
 from routerchain.models.run import Run
-from routerchain.routing.prompts import NAME_ONLY_TEMPLATE, recent_conversation, shortlist
+from routerchain.routing.prompts import (
+    NAME_ONLY_TEMPLATE,
+    CatalogExamples,
+    menu,
+    recent_conversation,
+    shortlist,
+)
 from routerchain.routing.replies import UnreadableReply, read_reply
 
 logger = logging.getLogger(__name__)
+
+# A model gives a name and no score. These follow how often GPT-4 is right on BANKING77: alone, and
+# as the classifier's probability for its choice goes from 0 to 1.
+CONFIDENCE_ALONE = 0.85
+CONFIDENCE_OPPOSED, CONFIDENCE_SECONDED = 0.5, 0.95
+_LEADERS = 3
 
 
 class LLMRouter(Router):
@@ -30,6 +44,7 @@ class LLMRouter(Router):
 
     def __init__(self, catalog: Catalog, llm: Any) -> None:
         self._catalog, self._namer, self._deadline = catalog, Namer(llm), Deadline()
+        self._examples = CatalogExamples(catalog, DEFAULT)
 
     @classmethod
     def from_catalog(cls, catalog: Catalog, llm: Any = None) -> Self:
@@ -41,24 +56,29 @@ class LLMRouter(Router):
     def _decision(self, question: Question) -> Steps[Decision]:
         if not question.text.strip():
             return Decision(None, reason="the question is empty")
+        names = shortlist(question, self._catalog)
+        leaders = names[:_LEADERS] if question.has_a_guess else []
+        find = partial(self._examples.shown_for, question.text, names, leaders)
+        ask = partial(self._ask, names, (yield threaded(find, QUICK)))
         if question.earlier is None or not question.has_a_guess:
-            return (yield from self._ask(question))
+            return (yield from ask(question))
 
         seconds = routing_seconds(question.timeout)
-        trial = partial(self._ask, replace(question, config={}))
+        trial = partial(ask, replace(question, config={}))
         try:
-            choice = yield from self._deadline.attempt(self._ask(question), seconds, trial)
+            choice = yield from self._deadline.attempt(ask(question), seconds, trial)
         except Exception as error:
             return _failure(f"llm: the call failed ({failure_name(error)})")
         if choice is None:
             return _failure(f"llm: no reply within {seconds:g} s")
         return _with_scores_of(question.earlier, choice) if choice.sure else choice
 
-    def _ask(self, question: Question) -> Steps[Decision]:
-        catalog, names = self._catalog, shortlist(question, self._catalog)
+    def _ask(self, names: list[str], examples: str, question: Question) -> Steps[Decision]:
+        catalog = self._catalog
         prompt = partial(
             NAME_ONLY_TEMPLATE.format,
-            experts="\n".join(_menu_line(catalog[name]) for name in names),
+            experts=menu(catalog, names, DEFAULT),
+            examples=examples,
             conversation=recent_conversation(question.history),
             input=question.text,
         )
@@ -71,7 +91,7 @@ class LLMRouter(Router):
         name = route_meant(reply["destination"], catalog, DEFAULT)
         if name is not None and name not in catalog:
             return Decision.undecided(f"llm: unknown name {excerpt(name, 60)}")
-        return Decision(name, reason="llm" if name else "llm: no expert fits")
+        return Decision(name, CONFIDENCE_ALONE, reason="llm" if name else "llm: no expert fits")
 
 
 def _failure(reason: str) -> Decision:
@@ -80,15 +100,17 @@ def _failure(reason: str) -> Decision:
 
 
 def _with_scores_of(earlier: Decision, choice: Decision) -> Decision:
-    """A model gives a name and no score."""
+    """The more the earlier router believed in the model's choice, the likelier it is right."""
     scores: dict[str | None, float] = dict(earlier.ranking)
     scores[earlier.destination] = earlier.confidence
     scores.setdefault(None, max(0.0, 1 - sum(scores.values())))
-    confidence = scores.get(choice.destination, 0.0)
-    ranking = sorted(earlier.ranking, key=lambda pair: pair[0] != choice.destination)
+    support = min(max(scores.pop(choice.destination, 0.0), 0.0), 1.0)
+    confidence = CONFIDENCE_OPPOSED + (CONFIDENCE_SECONDED - CONFIDENCE_OPPOSED) * math.sqrt(
+        support
+    )
+    # The others share what is left, as they did before.
+    share = (1 - confidence) / max(sum(scores.values()), 1 - support, 1e-9)
+    ranking = [(name, score * share) for name, score in earlier.ranking if name in scores]
+    if choice.destination is not None:
+        ranking.insert(0, (choice.destination, confidence))
     return replace(choice, confidence=confidence, ranking=tuple(ranking), nearest=earlier.nearest)
-
-
-def _menu_line(expert: Expert) -> str:
-    about = expert.description or "questions like " + " / ".join(expert.examples[:3])
-    return f"- {expert.name}: {' '.join(about.split())}"

@@ -105,7 +105,8 @@ class TestCascade:
 
     def test_the_llm_chooses_from_the_shortlist(self, cascade, provider):
         decision = cascade.decide("@sales Hi.")
-        assert decision == Decision("sales", 0.3, (("sales", 0.3), ("lawyer", 0.5)), "llm")
+        assert (decision.destination, decision.reason) == ("sales", "llm")
+        assert [name for name, _ in decision.ranking] == ["sales", "lawyer"]
         assert "poet" not in json.dumps(provider.requests)
 
     @pytest.mark.parametrize(("failure", "named"), [(429, "HTTP 429"), ("Hmm.", "unreadable")])

@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 # A model gives a name and no score. These follow how often GPT-4 is right on BANKING77: alone, and
 # as the classifier's probability for its choice goes from 0 to 1.
 CONFIDENCE_ALONE = 0.85
-CONFIDENCE_OPPOSED, CONFIDENCE_SECONDED = 0.5, 0.95
+CONFIDENCE_OPPOSED, MOST_GAIN = 0.5, 0.45
 _LEADERS = 3
 
 
@@ -105,9 +105,7 @@ def _with_scores_of(earlier: Decision, choice: Decision) -> Decision:
     scores[earlier.destination] = earlier.confidence
     scores.setdefault(None, max(0.0, 1 - sum(scores.values())))
     support = min(max(scores.pop(choice.destination, 0.0), 0.0), 1.0)
-    confidence = CONFIDENCE_OPPOSED + (CONFIDENCE_SECONDED - CONFIDENCE_OPPOSED) * math.sqrt(
-        support
-    )
+    confidence = CONFIDENCE_OPPOSED + MOST_GAIN * math.sqrt(support)
     # The others share what is left, as they did before.
     share = (1 - confidence) / max(sum(scores.values()), 1 - support, 1e-9)
     ranking = [(name, score * share) for name, score in earlier.ranking if name in scores]

@@ -40,9 +40,8 @@ def menu(catalog: Catalog, names: Sequence[str], default_name: str) -> str:
     """A line for each of these experts, and one for the default."""
     lines = [f"- {name}: {_about(catalog[name])}" for name in names]
     described = " ".join(catalog.default.description.split()).rstrip(".")
-    return "\n".join(
-        [*lines, f"- {default_name}: {described}{'; ' * bool(described)}anything else"]
-    )
+    rest = f"{described}; anything else" if described else "anything else"
+    return "\n".join([*lines, f"- {default_name}: {rest}"])
 
 
 class CatalogExamples:

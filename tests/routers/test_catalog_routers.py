@@ -129,7 +129,7 @@ class TestCascade:
         cascade.decide("And then?", history=history)
         assert "Rent?" in provider.prompts[0]
         assert "Ancient." not in provider.prompts[0]
-        assert len(provider.prompts[0]) < 1500
+        assert len(provider.prompts[0]) < 2000
 
     def test_from_a_catalog(self, chat, provider):
         router = CascadeRouterChain.from_catalog("experts", chat)

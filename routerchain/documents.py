@@ -47,14 +47,14 @@ class DocumentIndex:
 
     def __init__(self, expert: Expert, embeddings: Any = None, *, root: Path | None = None) -> None:
         root = (root or (expert.path.parent if expert.path else Path())).resolve()
-        self.is_remote = embeddings is not None
+        self._encoder = load_encoder(embeddings)
+        self.is_remote = self._encoder.is_remote
         self._passages = [
             Passage(text, _source(path, root))
             for path in dict.fromkeys(expert.documents)
             for text in _SPLITTER.split_text(read_source(path))
         ]
         if texts := [passage.text for passage in self._passages]:
-            self._encoder = load_encoder(embeddings)
             batches = in_batches(texts, _BATCH, "Reading the documents")
             self._vectors = np.vstack([self._encoder.encode_cached(batch) for batch in batches])
             self._bm25 = _BM25(texts)

@@ -41,6 +41,8 @@ def isolated_environment(tmp_path_factory):
         base = tmp_path_factory.getbasetemp()
         shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
         patch.setenv("ROUTERCHAIN_CACHE", str(shared / "cache"))
+        # Only the tests of languages load the large encoder, which a Chinese catalog would get.
+        patch.setenv("ROUTERCHAIN_ENCODER", "english")
         patch.setenv("ROUTERCHAIN_SESSIONS", str(tmp_path_factory.mktemp("data") / "sessions.db"))
         processes.prepare()
         yield

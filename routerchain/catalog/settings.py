@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from routerchain.catalog.template import NAME, RESERVED
 from routerchain.core.errors import excerpt
 
+ENCODERS = ("english", "multilingual")
+"""A catalog can name no other, since that would let it choose what is downloaded or called."""
+
 
 @dataclass(frozen=True, slots=True)
 class Settings:
@@ -15,6 +18,7 @@ class Settings:
     threshold: float | None = None
     variables: dict[str, str] = field(default_factory=dict)
     inputs: tuple[str, ...] = ()  # variables that the author says the caller will supply
+    encoder: str | None = None
 
 
 def variable_name_problem(name: str) -> tuple[str, str] | None:

@@ -24,6 +24,8 @@ class Embeddings(Protocol):
 
 
 class EmbeddingsEncoder(Encoder):
+    is_remote = True
+
     def __init__(self, embeddings: Embeddings) -> None:
         self._embeddings = embeddings
 

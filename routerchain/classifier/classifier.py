@@ -12,14 +12,13 @@ import numpy as np
 
 from routerchain.catalog import Catalog
 from routerchain.classifier import cache
-from routerchain.classifier.adapter import Embeddings
 from routerchain.classifier.arrays import Floats
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, plain
 from routerchain.classifier.features import Features, PointIndex, extract_features, static_features
 from routerchain.classifier.fitting import Fitting
 from routerchain.classifier.lexical import count_terms
-from routerchain.classifier.loading import load_encoder
+from routerchain.classifier.loading import EncoderChoice, load_encoder
 from routerchain.classifier.model import Model, margin
 from routerchain.classifier.passages import (
     ENCODED_PASSAGES,
@@ -76,7 +75,7 @@ class Classifier:
     def from_catalog(
         cls,
         catalog: Catalog,
-        embeddings: Embeddings | Encoder | None = None,
+        embeddings: EncoderChoice = None,
         *,
         threshold: float | None = None,
         progress: bool | None = None,
@@ -85,7 +84,7 @@ class Classifier:
 
         Args:
             catalog: The experts, whose examples and descriptions are learned from.
-            embeddings: Any LangChain `Embeddings`. The default is the local model.
+            embeddings: An encoder's name, or any LangChain `Embeddings`: see `load_encoder`.
             threshold: The probability that an expert must reach to get a question. The default is
                 the catalog's, or else 0.5.
             progress: Whether to show a bar on stderr. By default, a terminal gets one for a long
@@ -104,7 +103,7 @@ class Classifier:
         threshold = _checked_threshold(threshold)  # before the wait for a fit
         if not catalog:
             raise InputError("The catalog has no experts to route to. Add at least one.")
-        examples, encoder = Examples.of(catalog), load_encoder(embeddings)
+        examples, encoder = Examples.of(catalog), load_encoder(embeddings, catalog)
         key = cache.digest(cache.code_digest(), encoder.identity, len(catalog), examples.rows)
         if arrays := cache.load_arrays("fits", key):
             return cls(examples, encoder, Model.from_arrays(arrays), threshold)

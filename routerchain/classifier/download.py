@@ -1,65 +1,94 @@
-"""Fetching the default model, once, and keeping the parts of it that the encoder uses."""
+"""Where a local model's files come from: the Hugging Face hub, or a folder."""
 
-import json
+import re
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from routerchain.classifier import cache
-from routerchain.core.errors import SetupError
+from routerchain.core.errors import InputError, SetupError, excerpt
 from routerchain.core.files import cache_folder
 
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FORMAT = 2
-"""Raise this when the stored parts, or the poolings made from them, change."""
-IDENTITY = cache.digest(REPOSITORY, REVISION, FORMAT)
+"""Raise this when the stored parts of a model, or the poolings made from them, change."""
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
-def load_model() -> cache.Arrays:
-    model = cache.load_arrays("encoders", IDENTITY)
-    if model is None:
-        from routerchain.classifier.network import network_parts  # onnx is slow to import
+@dataclass(frozen=True)
+class HubModel:
+    name: str
+    revision: str | None = None
+    megabytes: int | None = None
 
-        model = network_parts(_fetch("onnx/model_quantized.onnx"))
-        model |= _tokenizer_parts(_fetch("tokenizer.json"))
-        cache.save_arrays("encoders", IDENTITY, model)
-    return model
+    @property
+    def key(self) -> str:
+        """With no revision, the model stays as it was when first fetched."""
+        return cache.digest(self.name, self.revision, FORMAT)
 
+    def find(self, file: str) -> Path | None:
+        """Download a file, with the hub's progress bar. None if the model has no such file."""
+        from huggingface_hub import errors, hf_hub_download
 
-def _fetch(name: str) -> bytes:
-    from huggingface_hub import hf_hub_download
+        try:
+            # Given a commit, the client makes no request for a file that it already has.
+            return Path(hf_hub_download(self.name, file, revision=self.revision))
+        except Exception as error:  # the client passes on its HTTP library's errors as they are
+            if isinstance(error, errors.RemoteEntryNotFoundError) and not self.revision:
+                return None
+            raise SetupError(self._advice(error)) from error
 
-    try:
-        # Given a commit, the client makes no request for a file that it already has.
-        return Path(hf_hub_download(REPOSITORY, name, revision=REVISION)).read_bytes()
-    except Exception as error:  # the client passes on its HTTP library's errors as they are
-        raise SetupError(
-            f"Could not download the embedding model {REPOSITORY} (23 MB, needed once): "
-            f"{type(error).__name__}.\n"
+    def _advice(self, error: Exception) -> str:
+        size = f" ({self.megabytes} MB, needed once)" if self.megabytes else ""
+        lines = [
+            f"Could not download the embedding model {self.name}{size}: {type(error).__name__}.",
             "Check that huggingface.co can be reached and that HF_HOME is a folder you can write "
-            f"to. With no network, copy routerchain's cache folder from a machine where it has run "
-            f"to {cache_folder()}."
-        ) from error
+            "to. With no network, copy routerchain's cache folder from a machine where it has run "
+            f"to {cache_folder()}.",
+        ]
+        if self == MULTILINGUAL:
+            lines.append(
+                "This is the multilingual encoder, which a catalog in another language gets by "
+                "default. To do without it, put 'encoder: english' in catalog.yaml, pass "
+                "--encoder english, or set ROUTERCHAIN_ENCODER=english."
+            )
+        elif not self.revision:
+            lines.append("Check the name too: there is no such folder here.")
+        return "\n".join(lines)
 
 
-def _tokenizer_parts(file: bytes) -> dict[str, np.ndarray]:
-    """The tokenizer, and which of its tokens are English words and which are noise."""
-    # With no added tokens, "[SEP]" in a question is text like any other.
-    definition = json.loads(file) | {"padding": None, "truncation": None, "added_tokens": []}
-    vocabulary = definition["model"]["vocab"]
-    tokens = sorted(vocabulary, key=vocabulary.get)
-    noise = [_is_noise(token) for token in tokens]
-    words = [token.lstrip("#").isalpha() and not _is_noise(token) for token in tokens]
-    return {
-        "tokenizer": np.frombuffer(json.dumps(definition).encode(), np.uint8),
-        "is_word": np.array(words),
-        "is_noise": np.array(noise),
-    }
+@dataclass(frozen=True)
+class FolderModel:
+    name: str
+    key: str
+    """Changes with the files, so that a model that was trained again is read again."""
+
+    def find(self, file: str) -> Path | None:
+        path = Path(self.name, file)
+        return path if path.is_file() else None
 
 
-def _is_noise(token: str) -> bool:
-    """Whether this is an unknown character, a letter of another script, or a scrap of a word."""
-    letters = token.removeprefix("##")
-    is_scrap = letters != token and len(letters) <= 2 and letters != "s"
-    return token == "[UNK]" or (letters.isalpha() and (is_scrap or not letters.isascii()))
+Source = HubModel | FolderModel
+
+ENGLISH = HubModel("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", 23)
+MULTILINGUAL = HubModel(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    480,
+)
+_KNOWN = {"english": ENGLISH, "multilingual": MULTILINGUAL, MULTILINGUAL.name: MULTILINGUAL}
+
+
+def source_of(name: str) -> Source:
+    """The model of a name. A folder that has a built-in name is written `./english`."""
+    if name in _KNOWN:
+        return _KNOWN[name]
+    if name and Path(name).expanduser().is_dir():
+        folder = Path(name).expanduser().resolve()
+        files = sorted([*folder.glob("*.*"), *folder.glob("*/config.json")])
+        stamps = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
+        return FolderModel(str(folder), cache.digest(str(folder), stamps, FORMAT))
+    if _HUB_ID.fullmatch(name):
+        return HubModel(name)
+    raise InputError(
+        f"There is no encoder or folder called {excerpt(name)}. Give english, multilingual, a "
+        "sentence-transformers model's hub id (owner/name) or folder, or provider:name."
+    )

@@ -22,6 +22,9 @@ class Encoder(ABC):
     usual sentence embedding; any others say more about how the text is worded.
     """
 
+    is_remote = False
+    """Whether embedding may wait for a provider."""
+
     @property
     @abstractmethod
     def identity(self) -> str:

@@ -133,6 +133,7 @@ class Fitting:
             if kind[: len(self._labels)].mean() < 0.1:
                 return None
             languages = [each for each in self._languages if kind[each].mean() > 0.5]
+            languages = languages or self._languages  # a multilingual encoder covers them all
             return Level.fit(scores[self._own_language(languages)], scores[rows[kind[rows]]])
 
         levels = [each for each in (level(covered), level(~covered)) if each]

@@ -1,6 +1,6 @@
-"""The default model's published weights, wired into a leaner graph.
+"""A BERT model's weights, wired into a leaner graph.
 
-The published graph allows for batches and padding, in hundreds of small steps. For one text at a
+A published graph allows for batches and padding, in hundreds of small steps. For one text at a
 time, onnxruntime's fused operators give the same vectors with less to load and less to run.
 """
 
@@ -10,36 +10,15 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-LAYERS, MIDDLE_LAYER, HEADS, WIDTH = 6, 3, 12, 384
+from routerchain.classifier.recipe import Recipe
+from routerchain.classifier.weights import Weights
+
 _FUSED = "com.microsoft"
 
 
-class Weights:
-    def __init__(self, file: bytes) -> None:
-        graph = onnx.load_model_from_string(file).graph
-        self._arrays = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
-        self._matrices = {
-            node.name.removesuffix("/MatMul_quant").strip("/").replace("/", "."): node.input[1]
-            for node in graph.node
-            if node.op_type == "MatMulInteger"
-        }
-
-    def table(self, kind: str) -> list[Any]:
-        """A table of input vectors: its 8-bit values, their scale and their zero."""
-        name = f"embeddings.{kind}_embeddings.weight"
-        return [self._arrays[f"{name}_{part}"] for part in ("quantized", "scale", "zero_point")]
-
-    def linear(self, name: str) -> list[Any]:
-        """A layer's 8-bit matrix, its scale and its bias. Its zero is 0."""
-        matrix = self._matrices[name].removesuffix("_quantized")
-        return [self._arrays[n] for n in (f"{matrix}_quantized", f"{matrix}_scale", f"{name}.bias")]
-
-    def norm(self, name: str) -> list[Any]:
-        return [self._arrays[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias")]
-
-
 class _Graph:
-    def __init__(self) -> None:
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -55,37 +34,37 @@ class _Graph:
         return self.add("DynamicQuantizeMatMul", x, matrix, scale, "", bias, domain=_FUSED)[0]
 
     def add_and_norm(self, x: str, y: str, weights: list[Any]) -> str:
-        return self.add("LayerNormalization", *self.add("Add", x, y), *weights, epsilon=1e-12)[0]
+        [total] = self.add("Add", x, y)
+        return self.add("LayerNormalization", total, *weights, epsilon=self.recipe.epsilon)[0]
 
     def _constant(self, array: Any) -> str:
         self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
         return self.constants[-1].name
 
 
-def network_parts(file: bytes) -> dict[str, Any]:
+def network_parts(weights: Weights, recipe: Recipe) -> dict[str, Any]:
     """The graph, and the tables that its inputs are looked up in. Words stay in 8 bits."""
-    weights = Weights(file)
     places, kinds = (
         (values.astype(np.float32) - zero) * scale
         for values, scale, zero in map(weights.table, ("position", "token_type"))
     )
     words = zip(("word_values", "word_scale", "word_zero"), weights.table("word"), strict=True)
-    graph = np.frombuffer(_build_graph(weights), np.uint8)
+    graph = np.frombuffer(_build_graph(weights, recipe, places.shape[1]), np.uint8)
     return {"graph": graph, "places": places + kinds[0], **dict(words)}
 
 
-def _build_graph(weights: Weights) -> bytes:
+def _build_graph(weights: Weights, recipe: Recipe, width: int) -> bytes:
     """From the vectors of a text's `words` and `places` to its last and middle layers' vectors."""
-    graph = _Graph()
+    graph = _Graph(recipe)
     layers = [graph.add_and_norm("words", "places", weights.norm("embeddings"))]
-    for number in range(LAYERS):
+    for number in range(recipe.layers):
         layers.append(_layer(graph, layers[-1], weights, f"encoder.layer.{number}"))
 
     def vectors(*names: str) -> list[onnx.ValueInfoProto]:
-        shape: list[int | str] = [1, "tokens", WIDTH]
+        shape: list[int | str] = [1, "tokens", width]
         return [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in names]
 
-    inputs, outputs = vectors("words", "places"), vectors(layers[-1], layers[MIDDLE_LAYER])
+    inputs, outputs = vectors("words", "places"), vectors(layers[-1], layers[recipe.layers // 2])
     model = helper.make_model(
         helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)],
@@ -100,7 +79,7 @@ def _layer(graph: _Graph, x: str, weights: Weights, name: str) -> str:
     matrix, scale, bias = (np.concatenate(part, axis=-1) for part in zip(*three, strict=True))
     rounded, x_scale, x_zero = graph.add("DynamicQuantizeLinear", x, outputs=3)
     inputs = (rounded, matrix, bias, x_scale, scale, "", x_zero)
-    [attended] = graph.add("QAttention", *inputs, domain=_FUSED, num_heads=HEADS)
+    [attended] = graph.add("QAttention", *inputs, domain=_FUSED, num_heads=graph.recipe.heads)
     mixed = graph.linear(attended, weights.linear(f"{name}.attention.output.dense"))
     x = graph.add_and_norm(mixed, x, weights.norm(f"{name}.attention.output"))
 

@@ -117,7 +117,28 @@ def without_streaming(llm: Any) -> Any:
     return each_part(llm, quiet)
 
 
-def sending_text(embeddings: Any) -> Any:
+def resolve_embeddings(embeddings: Any) -> Any:
+    """An embedding model, built if it is named as `provider:name`."""
+    if not isinstance(embeddings, str):
+        return _sending_text(embeddings)
+    from langchain.embeddings import init_embeddings
+
+    provider, _, name = embeddings.partition(":")
+    options: dict[str, Any] = {}
+    if provider in ("openai", "azure_openai", "ollama"):
+        seconds = seconds_in("ROUTERCHAIN_TIMEOUT", TIMEOUT_SECONDS)
+        options = provider_named(provider).options(seconds)
+    if provider == "openai":
+        _check_base_url()
+        del options["stream_usage"]
+        options["api_key"] = _api_key()
+    try:
+        return _sending_text(init_embeddings(name, provider=provider, **options))
+    except (ImportError, ValueError) as error:
+        raise SetupError(f"Can't use the encoder {embeddings!r}. {error}") from error
+
+
+def _sending_text(embeddings: Any) -> Any:
     """OpenAIEmbeddings sends OpenAI's token numbers, which other servers refuse or misread."""
     option = "check_embedding_ctx_length"
     if not getattr(embeddings, option, False) or option in embeddings.model_fields_set:

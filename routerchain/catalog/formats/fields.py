@@ -9,7 +9,7 @@ from routerchain.catalog.formats.nodes import Node
 from routerchain.catalog.formats.paths import find_documents
 from routerchain.catalog.names import usable_name
 from routerchain.catalog.problems import Problem, Report, closest
-from routerchain.catalog.settings import Settings, variable_name_problem
+from routerchain.catalog.settings import ENCODERS, Settings, variable_name_problem
 from routerchain.catalog.template import variables_of
 from routerchain.core.errors import InputError, excerpt
 
@@ -24,7 +24,7 @@ EXPERT_KEYS = (
     "response",
     "documents",
 )
-SETTINGS_KEYS = ("format", "model", "threshold", "variables", "inputs")
+SETTINGS_KEYS = ("format", "model", "encoder", "threshold", "variables", "inputs")
 
 # Each of these calls a fixed service, or one that the user's environment names. Left out are those
 # that download and run a model (huggingface, local) or take the service from its name (litellm).
@@ -182,7 +182,19 @@ def read_settings(fields: Fields) -> Settings:
         threshold=fields.number("threshold", highest=1),
         variables=_read_variables(fields),
         inputs=tuple(name for name, _ in inputs),
+        encoder=_read_encoder(fields),
     )
+
+
+def _read_encoder(fields: Fields) -> str | None:
+    if (name := fields.text("encoder")) is None or name in ENCODERS:
+        return name
+    fields.report.add(
+        fields.node("encoder").line,
+        f"A catalog can't name the encoder {excerpt(name)}.",
+        f"Write {' or '.join(ENCODERS)}. Choose any other with --encoder or ROUTERCHAIN_ENCODER.",
+    )
+    return None
 
 
 def _read_variables(settings: Fields) -> dict[str, str]:

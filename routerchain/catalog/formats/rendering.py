@@ -34,6 +34,7 @@ def settings_data(settings: Settings) -> dict[str, Any]:
     data = {
         "format": FORMAT,
         "model": settings.model,
+        "encoder": settings.encoder,
         "threshold": settings.threshold,
         "variables": settings.variables or None,
         "inputs": list(settings.inputs) or None,

@@ -58,7 +58,7 @@ def import_contents(contents: Contents, path: Path, draft: Draft) -> None:
 
     new = contents.settings
     clashes = [name for name, value in new.variables.items() if not draft.share(name, value)]
-    for key in ("model", "threshold"):
+    for key in ("model", "encoder", "threshold"):
         if getattr(draft.settings, key) is None:
             draft.settings = replace(draft.settings, **{key: getattr(new, key)})
         elif getattr(new, key) not in (None, getattr(draft.settings, key)):

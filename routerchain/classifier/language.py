@@ -1,0 +1,48 @@
+"""Whether texts are mostly in a language other than English."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import regex
+
+from routerchain.classifier import cache
+
+LEAST_LEAD = 3.0
+"""Of another language over English, in log odds. Jargon looks a little like many languages."""
+_TEXTS_READ = 200
+_CHARACTERS_READ = 300
+_WORD = regex.compile(r"[\p{L}\p{M}]+")
+# Letters that Chinese or Russian is written in, and that English borrows only as symbols.
+_OTHER_SCRIPT = regex.compile(r"[[\p{L}\p{M}]--[\p{Latin}\p{Common}\p{Inherited}]]{2,}", regex.V1)
+# Common in English, and rare in every other language.
+_ENGLISH_WORD = regex.compile(
+    r"\b(?:the|and|you|your|what|how|why|when|where|which|who|this|that|with|from|about|have|does"
+    r"|could|would|should|please|there|they|need)\b",
+    regex.IGNORECASE,
+)
+
+
+def is_foreign(texts: Sequence[str]) -> bool:
+    """Whether at least half of the texts are plainly in other languages."""
+    count = min(len(texts), _TEXTS_READ)
+    sample = [texts[i * len(texts) // count][:_CHARACTERS_READ] for i in range(count)]
+    sample = [text for text in sample if _WORD.search(text)]
+    unmarked = [text for text in sample if not _ENGLISH_WORD.search(text)]
+    latin = [text for text in unmarked if not _OTHER_SCRIPT.search(text)]
+    half, foreign = max(len(sample), 1) / 2, len(unmarked) - len(latin)
+    if foreign < half <= len(unmarked):
+        foreign += _count_foreign(latin)
+    return foreign >= half
+
+
+def _count_foreign(texts: list[str]) -> int:
+    """The identifier takes half a second to load, so its answer is kept."""
+    key = cache.digest(cache.code_digest(), texts)
+    if stored := cache.load_arrays("languages", key):
+        return int(stored["count"])
+    import py3langid
+
+    scores = [dict(py3langid.rank(text)) for text in texts]
+    count = sum(max(each.values()) - each["en"] >= LEAST_LEAD for each in scores)
+    cache.save_arrays("languages", key, {"count": np.array(count)})
+    return count

@@ -13,7 +13,7 @@ from routerchain.core.errors import InputError
 from routerchain.core.history import History
 from routerchain.core.steps import Steps, threaded
 from routerchain.core.workers import workers_for
-from routerchain.models.loading import load_model, sending_text
+from routerchain.models.loading import load_model
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
@@ -86,9 +86,12 @@ def answerers_for(
     def answerer(expert: Expert) -> ExpertAnswerer:
         documents = None
         if expert.documents:
+            from routerchain.classifier import load_encoder
             from routerchain.documents import DocumentIndex  # its splitter is slow to import
 
-            documents = DocumentIndex(expert, sending_text(embeddings), root=catalog.folder)
+            documents = DocumentIndex(
+                expert, load_encoder(embeddings, catalog), root=catalog.folder
+            )
         return ExpertAnswerer(expert, models.get(expert.model, llm), documents)
 
     return {name: answerer(expert) for name, expert in catalog.items()}, answerer(catalog.default)

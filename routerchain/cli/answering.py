@@ -42,7 +42,11 @@ def has_model(catalog: "Catalog", model: str | None) -> bool:
 
 
 def open_assistant(
-    catalog: "Catalog", model: str | None, router: "RouterKind", sessions: Any = None
+    catalog: "Catalog",
+    model: str | None,
+    router: "RouterKind",
+    encoder: str | None,
+    sessions: Any = None,
 ) -> "Assistant":
     from routerchain.answering.assistant import Assistant
     from routerchain.models.loading import LOCAL, configured_model
@@ -50,7 +54,7 @@ def open_assistant(
     # The local model routes worse than the classifier that it would correct.
     if router == "cascade" and configured_model(model, catalog) in (LOCAL, None):
         router = "embedding"
-    return Assistant.from_catalog(catalog, model, router, sessions=sessions)
+    return Assistant.from_catalog(catalog, model, router, encoder, sessions=sessions)
 
 
 def answer(

@@ -9,6 +9,7 @@ from routerchain.cli import answering
 from routerchain.cli.options import (
     DEFAULT_CATALOG,
     CatalogOption,
+    EncoderOption,
     JsonOption,
     ModelOption,
     RouterOption,
@@ -24,6 +25,7 @@ def ask(
     text: Annotated[str, typer.Argument(help="The question, or - to read it from stdin.")],
     catalog: CatalogOption = DEFAULT_CATALOG,
     model: ModelOption = None,
+    encoder: EncoderOption = None,
     router: RouterOption = "cascade",
     var: answering.VariableOption = None,
     json: JsonOption = False,
@@ -35,4 +37,4 @@ def ask(
         raise InputError("The question is empty.")
     experts = answering.load_catalog(catalog, var)
     reply = answering.answer if answering.has_model(experts, model) else answering.preview
-    reply(answering.open_assistant(experts, model, router), question, json=json)
+    reply(answering.open_assistant(experts, model, router, encoder), question, json=json)

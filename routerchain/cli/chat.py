@@ -11,6 +11,7 @@ from routerchain.cli import answering
 from routerchain.cli.options import (
     DEFAULT_CATALOG,
     CatalogOption,
+    EncoderOption,
     JsonOption,
     ModelOption,
     RouterOption,
@@ -26,6 +27,7 @@ app = typer.Typer()
 def chat(
     catalog: CatalogOption = DEFAULT_CATALOG,
     model: ModelOption = None,
+    encoder: EncoderOption = None,
     router: RouterOption = "cascade",
     session: Annotated[
         str | None, typer.Option(help="Keep the conversation under this name, or resume it.")
@@ -41,13 +43,13 @@ def chat(
         raise InputError("Name the conversation to keep, with --session NAME.")
     experts = answering.load_catalog(catalog, var)
     if not answering.has_model(experts, model):
-        assistant = answering.open_assistant(experts, model, router)
+        assistant = answering.open_assistant(experts, model, router, encoder)
         for question in _questions():
             answering.preview(assistant, question, json=json)
         return
 
     store = Sessions((sessions or default_url()) if session else None)
-    assistant = answering.open_assistant(experts, model, router, store)
+    assistant = answering.open_assistant(experts, model, router, encoder, store)
     session, failed = session or "chat", False
     with store:
         if earlier := store.history(session).turns:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routerchain.cli.options import DEFAULT_CATALOG, CatalogOption, JsonOption
+from routerchain.cli.options import DEFAULT_CATALOG, CatalogOption, EncoderOption, JsonOption
 from routerchain.cli.output import say, say_json
 from routerchain.evaluation.wording import counted
 
@@ -16,13 +16,14 @@ app = typer.Typer()
 def check(
     catalog: CatalogOption = DEFAULT_CATALOG,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    encoder: EncoderOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Report every problem in a catalog, with its line and its fix."""
     from routerchain.catalog.problems import place_of
     from routerchain.evaluation.checking import check_catalog
 
-    problems = check_catalog(catalog)
+    problems = check_catalog(catalog, embeddings=encoder)
     warnings = sum(problem.warning for problem in problems)
     errors = len(problems) - warnings
     passed = not (problems if strict else errors)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from routerchain.cli.options import JsonOption
+from routerchain.cli.options import EncoderOption, JsonOption
 from routerchain.cli.output import say, say_json
 from routerchain.core.errors import InputError
 
@@ -24,6 +24,7 @@ def diff(
     cases: Annotated[
         Path | None, typer.Option(help="More questions to route, in a file as for eval.")
     ] = None,
+    encoder: EncoderOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show what changed between two catalogs, and which questions change route, as Markdown."""
@@ -31,7 +32,7 @@ def diff(
 
     if not (new := new or catalog or old.partition(":")[2]):
         raise InputError("Name the catalog to compare with, as NEW or with -c.")
-    changes = diff_catalogs(old, new, cases, path=catalog)
+    changes = diff_catalogs(old, new, cases, path=catalog, embeddings=encoder)
     if as_json:
         say_json(changes.to_dict())
     else:

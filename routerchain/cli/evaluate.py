@@ -10,6 +10,7 @@ from routerchain.cli.check import say_if_bundled
 from routerchain.cli.options import (
     DEFAULT_CATALOG,
     CatalogOption,
+    EncoderOption,
     JsonOption,
     ModelOption,
     RouterOption,
@@ -37,6 +38,7 @@ def eval_(
     catalog: CatalogOption = DEFAULT_CATALOG,
     router: RouterOption = "embedding",
     model: ModelOption = None,
+    encoder: EncoderOption = None,
     min_accuracy: Annotated[
         float | None, typer.Option(help="Fail below this share, such as 0.9.")
     ] = None,
@@ -49,7 +51,9 @@ def eval_(
 
     _prepare(junit, "--junit", (".xml",))
     _prepare(html, "--html", (".html", ".htm"))
-    evaluation = evaluate(catalog, cases, router=router, llm=model, min_accuracy=min_accuracy)
+    evaluation = evaluate(
+        catalog, cases, router=router, llm=model, embeddings=encoder, min_accuracy=min_accuracy
+    )
     if junit:
         write_atomically(junit, evaluation.to_junit().encode())
     if html:

@@ -20,6 +20,14 @@ ModelOption = Annotated[
         help="provider:name, or 'local'. Otherwise the catalog's, then ROUTERCHAIN_MODEL.",
     ),
 ]
+EncoderOption = Annotated[
+    str | None,
+    typer.Option(
+        "--encoder",
+        help="english, multilingual, a hub id, a folder or provider:name. Otherwise the catalog's, "
+        "then ROUTERCHAIN_ENCODER, then the one for the catalog's language.",
+    ),
+]
 RouterOption = Annotated[
     Literal["cascade", "embedding", "llm"], typer.Option("--router", help="How to decide.")
 ]

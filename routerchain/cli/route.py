@@ -12,6 +12,7 @@ import typer
 from routerchain.cli.options import (
     DEFAULT_CATALOG,
     CatalogOption,
+    EncoderOption,
     JsonOption,
     ModelOption,
     RouterOption,
@@ -34,6 +35,7 @@ def route(
     catalog: CatalogOption = DEFAULT_CATALOG,
     router: RouterOption = "embedding",
     model: ModelOption = None,
+    encoder: EncoderOption = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show the nearest examples.")] = False,
     json: JsonOption = False,
 ) -> None:
@@ -43,7 +45,9 @@ def route(
 
     if model and router == "embedding":
         raise InputError("The embedding router uses no model. Add --router cascade or llm.")
-    decider = build_router(router, Catalog.load(catalog), model)
+    if encoder and router == "llm":
+        raise InputError("The llm router uses no encoder. Leave out --encoder, or --router llm.")
+    decider = build_router(router, Catalog.load(catalog), model, encoder)
     if text == "-":  # Python's own Ctrl-C would wait for a batch's threads, and so for the model
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     for questions in _batches_from_stdin() if text == "-" else [[checked_question(text)]]:

@@ -5,7 +5,13 @@ from typing import Annotated
 
 import typer
 
-from routerchain.cli.options import DEFAULT_CATALOG, CatalogOption, ModelOption, RouterOption
+from routerchain.cli.options import (
+    DEFAULT_CATALOG,
+    CatalogOption,
+    EncoderOption,
+    ModelOption,
+    RouterOption,
+)
 from routerchain.cli.output import say
 
 app = typer.Typer()
@@ -15,6 +21,7 @@ app = typer.Typer()
 def serve(
     catalog: CatalogOption = DEFAULT_CATALOG,
     model: ModelOption = None,
+    encoder: EncoderOption = None,
     router: RouterOption = "cascade",
     host: Annotated[str, typer.Option(help="Any but loopback needs an API key.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
@@ -57,6 +64,7 @@ def serve(
             catalog,
             model,
             router=router,
+            embeddings=encoder,
             sessions=sessions,
             api_keys=keys,
             allow_origins=allow_origin or (),

@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from routerchain.cli.options import DEFAULT_CATALOG, CatalogOption, JsonOption, ModelOption
+from routerchain.cli.options import (
+    DEFAULT_CATALOG,
+    CatalogOption,
+    EncoderOption,
+    JsonOption,
+    ModelOption,
+)
 from routerchain.cli.output import say, say_json
 from routerchain.cli.sessions import SessionsOption, open_stored
 from routerchain.core.errors import InputError
@@ -30,6 +36,7 @@ def suggest(
     ] = None,
     catalog: CatalogOption = DEFAULT_CATALOG,
     model: ModelOption = None,
+    encoder: EncoderOption = None,
     experts: Annotated[
         list[str] | None, typer.Option("--expert", help="Draft for this one only. May be repeated.")
     ] = None,
@@ -56,7 +63,9 @@ def suggest(
             raise InputError("--model, --expert and --count are for drafting, not for grouping.")
         questions = load_questions(file) if file else []
         questions += open_stored(database).fallbacks() if fallbacks or database else []
-        grouping = suggest_experts(catalog, questions, min_size=min_size or 3, write=write)
+        grouping = suggest_experts(
+            catalog, questions, min_size=min_size or 3, write=write, embeddings=encoder
+        )
         if as_json:
             say_json(grouping.to_dict())
         else:
@@ -66,7 +75,9 @@ def suggest(
     if min_size:
         raise InputError("--min-size is for grouping. Give a file of questions, or --fallbacks.")
     count = count or 10
-    drafts = suggest_examples(catalog, model, experts=experts, count=count, write=write)
+    drafts = suggest_examples(
+        catalog, model, experts=experts, count=count, write=write, embeddings=encoder
+    )
     if as_json:
         say_json({"written": write, "drafts": [asdict(draft) for draft in drafts]})
     elif drafts:

@@ -36,7 +36,7 @@ def check_catalog(
 
     Args:
         source: A catalog, its path, or the name of a bundled one.
-        embeddings: A LangChain `Embeddings` to use in place of the local encoder.
+        embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
         progress: Whether to show a progress bar. By default, it shows on a terminal.
 
     Returns:
@@ -118,7 +118,9 @@ def _alike_descriptions(catalog: Catalog, embeddings: Any) -> Iterator[Problem]:
     thin = [e for e in catalog.values() if e.description and len(e.examples) < _ENOUGH_EXAMPLES]
     if len(thin) < 2:
         return
-    vectors = load_encoder(embeddings).encode_cached([expert.description for expert in thin])
+    vectors = load_encoder(embeddings, catalog).encode_cached(
+        [expert.description for expert in thin]
+    )
     for row, expert in enumerate(thin[1:], 1):
         similarity = vectors[:row] @ vectors[row]
         if similarity.max() >= _SAME_DESCRIPTION:

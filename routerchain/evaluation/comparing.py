@@ -41,7 +41,7 @@ def diff_catalogs(
         new: The catalog to compare it with, in any of the same forms.
         cases: More questions: a table with `input` and `destination`, or such pairs.
         path: The catalog's place, for a revision that names none. By default it is the other's.
-        embeddings: A LangChain `Embeddings` to use in place of the local encoder.
+        embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
         progress: Whether to show a progress bar. By default, it shows on a terminal.
 
     Returns:

@@ -67,7 +67,7 @@ def suggest_examples(
         experts: The names of the experts to draft for. By default, all of them.
         count: How many examples each should end up with.
         write: Whether to save the drafts in the catalog's files.
-        embeddings: A LangChain `Embeddings` to use in place of the local encoder.
+        embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
         progress: Whether to show a progress bar. By default, it shows on a terminal.
 
     Returns:

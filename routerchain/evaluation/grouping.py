@@ -66,7 +66,7 @@ def suggest_experts(
         questions: A list, a .txt file with one on each line, or a table with an `input` column.
         min_size: The fewest questions that make a group, repeats included.
         write: Whether to give each candidate a file, in which it answers as the default does.
-        embeddings: A LangChain `Embeddings` to use in place of the local encoder.
+        embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
         progress: Whether to show a progress bar. By default, it shows on a terminal.
 
     Returns:
@@ -91,7 +91,7 @@ def suggest_experts(
     }
     loose = [text for text in commonest if text not in routed and text_key(text) not in listed]
 
-    encoder = load_encoder(embeddings)
+    encoder = load_encoder(embeddings, catalog)
     unrelated = [
         text for expert in catalog.values() for text in expert.examples or [expert.description]
     ]

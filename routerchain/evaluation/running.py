@@ -39,7 +39,7 @@ def evaluate(
             the catalog's own tests.
         router: "embedding", "cascade", "llm", or any router.
         llm: A model or `provider:name`, for a router that needs one.
-        embeddings: A LangChain `Embeddings`, in place of the local encoder.
+        embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
         min_accuracy: The share of cases that must be right for the result to have `passed`.
         progress: Whether to show a progress bar. By default it shows on a terminal.
 
@@ -55,6 +55,8 @@ def evaluate(
         raise InputError(f"The minimum accuracy is a share, such as 0.9, not {min_accuracy:g}.")
     if llm is not None and router == "embedding":
         raise InputError("The embedding router uses no model. Choose the cascade or llm router.")
+    if embeddings is not None and router == "llm":
+        raise InputError("The llm router uses no encoder. Choose the embedding or cascade router.")
     catalog = Catalog.load(catalog)
     loaded = tests_of(catalog) if cases is None else load_cases(cases, catalog)
     if not loaded:

@@ -48,7 +48,7 @@ def catalog_graph(
     llm: LanguageModelLike | str | None = None,
     *,
     router: RouterKind | Router = "cascade",
-    embeddings: Embeddings | None = None,
+    embeddings: Embeddings | str | None = None,
     **options: Any,
 ) -> CompiledStateGraph[CatalogState]:
     """A catalog as a LangGraph graph: a router, then a node for each expert.
@@ -59,7 +59,7 @@ def catalog_graph(
         catalog: A `Catalog`, its path, or the name of a bundled one.
         llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
         router: "cascade", "embedding", "llm", or any router.
-        embeddings: An embedding model, in place of the local one.
+        embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
         options: Passed to `StateGraph.compile`, such as `checkpointer`.
 
     Example:

@@ -52,7 +52,7 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         catalog: A `Catalog`, its path, or the name of a bundled one.
         llm: The router's model. The agent answers with its own, unless the expert names one.
         router: "cascade", "embedding", "llm", or any router.
-        embeddings: An embedding model, in place of the local one.
+        embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
 
     Example:
         ```python
@@ -73,7 +73,7 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         llm: LanguageModelLike | str | None = None,
         *,
         router: RouterKind | Router = "cascade",
-        embeddings: Embeddings | None = None,
+        embeddings: Embeddings | str | None = None,
     ) -> None:
         self.catalog = Catalog.load(catalog)
         chooser = router if isinstance(router, str) else router_of(router)

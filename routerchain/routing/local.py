@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, Self
 
 from routerchain.catalog import Catalog
-from routerchain.classifier import Classifier
+from routerchain.classifier import Classifier, load_encoder
 from routerchain.core.decision import Decision
 from routerchain.core.router import Question, Router
 from routerchain.core.steps import Steps, threaded
@@ -31,15 +31,12 @@ class LocalRouter(Router):
         threshold: float | None = None,
         progress: bool | None = None,
     ) -> Self:
-        if embeddings is not None:
-            from routerchain.models.loading import sending_text
-
-            embeddings = sending_text(embeddings)
+        encoder = load_encoder(embeddings, catalog)
         classifier = Classifier.from_catalog(
-            catalog, embeddings, threshold=threshold, progress=progress
+            catalog, encoder, threshold=threshold, progress=progress
         )
-        follow_ups = FollowUps(catalog, classifier, embeddings)
-        return cls(catalog, classifier, follow_ups, embeddings is not None)
+        follow_ups = FollowUps(catalog, classifier, encoder)
+        return cls(catalog, classifier, follow_ups, encoder.is_remote)
 
     def with_threshold(self, threshold: float | None) -> Self:
         if threshold in (None, self.classifier.threshold):

@@ -45,7 +45,7 @@ class CascadeRouterChain(RouterChain):
         cls,
         catalog: CatalogSource,
         llm: LanguageModelLike | str | None = None,
-        embeddings: Embeddings | None = None,
+        embeddings: Embeddings | str | None = None,
         *,
         threshold: float | None = None,
         **kwargs: Any,
@@ -56,7 +56,7 @@ class CascadeRouterChain(RouterChain):
             catalog: A `Catalog`, its path, or the name of a bundled one.
             llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
                 With none at all, the classifier decides alone.
-            embeddings: An embedding model, in place of the local one.
+            embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
             threshold: The probability below which the classifier falls back.
         """
         catalog = Catalog.load(catalog)

@@ -56,7 +56,7 @@ class EmbeddingRouterChain(RouterChain):
     def from_catalog(
         cls,
         catalog: CatalogSource,
-        embeddings: Embeddings | None = None,
+        embeddings: Embeddings | str | None = None,
         *,
         threshold: float | None = None,
         **kwargs: Any,
@@ -65,7 +65,7 @@ class EmbeddingRouterChain(RouterChain):
 
         Args:
             catalog: A `Catalog`, its path, or the name of a bundled one.
-            embeddings: An embedding model, in place of the local one.
+            embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
             threshold: The probability that an expert must reach. Otherwise the catalog's, or 0.5.
         """
         router = LocalRouter.from_catalog(Catalog.load(catalog), embeddings, threshold=threshold)

@@ -50,7 +50,7 @@ class MultiPromptChain(MultiRouteChain):
         llm: LanguageModelLike | str | None = None,
         *,
         router: RouterKind | Router = "cascade",
-        embeddings: Embeddings | None = None,
+        embeddings: Embeddings | str | None = None,
         sessions: Sessions | str | Path | None = None,
         default_chain: Any = None,
         **kwargs: Any,
@@ -61,7 +61,7 @@ class MultiPromptChain(MultiRouteChain):
             catalog: A `Catalog`, its path, or the name of a bundled one.
             llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
             router: "cascade", "embedding", "llm", or any router.
-            embeddings: An embedding model, in place of the local one.
+            embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
             sessions: A database's URL, or a `Sessions`. Otherwise they are kept in memory.
             default_chain: A chain, Runnable or function, in place of the catalog's default.
         """

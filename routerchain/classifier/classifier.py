@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, reduce
+from itertools import chain
 from numbers import Real
 from typing import Self
 
@@ -15,7 +16,14 @@ from routerchain.classifier import cache
 from routerchain.classifier.arrays import Floats
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, plain
-from routerchain.classifier.features import Features, PointIndex, extract_features, static_features
+from routerchain.classifier.features import (
+    Embedded,
+    Features,
+    PointIndex,
+    embed_missing,
+    extract_features,
+    static_features,
+)
 from routerchain.classifier.fitting import Fitting
 from routerchain.classifier.lexical import count_terms
 from routerchain.classifier.loading import EncoderChoice, load_encoder
@@ -171,12 +179,16 @@ class Classifier:
         """
         return self.decide_many([text], explain=explain)[0]
 
-    def decide_many(self, texts: Sequence[str], *, explain: bool = False) -> list[Decision]:
+    def decide_many(
+        self, texts: Sequence[str], *, explain: bool = False, embedded: Embedded | None = None
+    ) -> list[Decision]:
         """Make the decisions that `decide` would make, in order, but sooner.
 
         Args:
             texts: The questions.
             explain: Whether to put the most similar examples in each decision's `nearest`.
+            embedded: A dict for a caller who needs the texts' vectors too. Those in it aren't made
+                again, and those that are made are added. A long question has one for each passage.
 
         Example:
             ```python
@@ -194,7 +206,7 @@ class Classifier:
         return [
             decision
             for start in range(0, len(texts), _BATCH)
-            for decision in self._decide_batch(texts[start : start + _BATCH], explain)
+            for decision in self._decide_batch(texts[start : start + _BATCH], explain, embedded)
         ]
 
     def is_example(self, text: str) -> bool:
@@ -265,9 +277,11 @@ class Classifier:
             for row, chances in zip(rows, held_out, strict=True)
         ]
 
-    def _decide_batch(self, texts: Sequence[str], explain: bool) -> list[Decision]:
+    def _decide_batch(
+        self, texts: Sequence[str], explain: bool, embedded: Embedded | None
+    ) -> list[Decision]:
         passages = {text: self._passages(text) for text in texts if text.strip()}
-        chances = self._probabilities([part for parts in passages.values() for part in parts])
+        chances = self._probabilities(list(chain(*passages.values())), embedded)
         decisions = []
         for text in texts:
             if text not in passages:
@@ -285,7 +299,7 @@ class Classifier:
         passages = split_passages(text)
         return passages if len(passages) <= ENCODED_PASSAGES else self._selector.select(passages)
 
-    def _probabilities(self, texts: Sequence[str]) -> dict[str, Floats]:
+    def _probabilities(self, texts: Sequence[str], embedded: Embedded | None) -> dict[str, Floats]:
         """Each label's probability: from the early exit where it is sure, else from the encoder."""
         chances = {}
         for early_exit in self._model.early_exits:
@@ -300,18 +314,15 @@ class Classifier:
                     chances[text] = quick
         unsettled = [text for text in dict.fromkeys(texts) if text not in chances]
         if unsettled:
-            full = map(self._model.full.probabilities, self._features(unsettled))
+            full = map(self._model.full.probabilities, self._features(unsettled, embedded))
             chances.update(zip(unsettled, full, strict=True))
         return chances
 
-    def _features(self, texts: Sequence[str]) -> Iterator[Features]:
-        # Questions are compared with examples, which are questions too, so both must be embedded
-        # the same way. A model made for search would set them apart, and spoil the calibration.
-        encoder = self._encoder
-        embed = encoder.query_embeddings if encoder.is_symmetric() else encoder.document_embeddings
-        # The embedding of a text that the model doesn't cover would count for nothing.
-        covered = [text for text in texts if encoder.coverage(text)]
-        poolings = dict(zip(covered, embed(covered), strict=True)) if covered else {}
+    def _features(
+        self, texts: Sequence[str], embedded: Embedded | None = None
+    ) -> Iterator[Features]:
+        encoder, poolings = self._encoder, {} if embedded is None else embedded
+        embed_missing(texts, encoder, poolings)
         average = self._model.full.space.centre
         for text in texts:
             yield extract_features(text, poolings.get(text, average), encoder, self._vocabulary)

@@ -19,6 +19,9 @@ from routerchain.classifier.lexical import (
 
 _ROUNDING = 0.02
 
+Embedded = dict[str, Floats]
+"""Texts' poolings, kept for the length of one decision so that no text is embedded twice."""
+
 
 class Features(NamedTuple):
     """What the encoder and the vocabulary make of one text."""
@@ -26,6 +29,16 @@ class Features(NamedTuple):
     poolings: Floats
     coverage: float
     terms: SparseVector
+
+
+def embed_missing(texts: Sequence[str], encoder: Encoder, embedded: Embedded) -> None:
+    """Add the texts that `embedded` lacks, but none whose embedding would count for nothing."""
+    # Questions are compared with examples, which are questions too, so both must be embedded
+    # the same way. A model made for search would set them apart, and spoil the calibration.
+    embed = encoder.query_embeddings if encoder.is_symmetric() else encoder.document_embeddings
+    missing = [t for t in dict.fromkeys(texts) if t not in embedded and encoder.coverage(t)]
+    if missing:
+        embedded.update(zip(missing, embed(missing), strict=True))
 
 
 def extract_features(

@@ -41,6 +41,11 @@ class Decision:
     """The examples that drew the question; filled when asked for with `explain=True`."""
     next_inputs: Any = field(default=None, compare=False, repr=False)
     """What a router in LangChain's style sends on in place of the question."""
+    stands_alone: bool = field(default=True, compare=False, repr=False)
+    """False if the local router found that the message may lean on the conversation before it.
+
+    Its words then say nothing reliable about its expert, so nothing should be learned from them.
+    """
 
     def __post_init__(self) -> None:
         if self.destination is not None and not self.ranking:

@@ -192,7 +192,9 @@ def _blend(alone: Decision, stay: str | None, chance: float, why: str, sure: boo
 
     outranks = alone.destination is not None and scores[stay] > scores[alone.destination]
     best = stay if scores[stay] > 0.5 or outranks else alone.destination
-    revised = replace(alone, destination=best, confidence=scores[best], ranking=ranking)
+    revised = replace(
+        alone, destination=best, confidence=scores[best], ranking=ranking, stands_alone=chance < 0.1
+    )
     if best == stay and (chance > 0.5 or best != alone.destination):
         return replace(revised, reason=f"embedding: {why}", sure=sure and scores[best] >= SURE)
     return replace(revised, sure=alone.sure and (best == stay or chance <= 1 - SURE))

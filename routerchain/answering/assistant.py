@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
+from routerchain.answering.client_tools import for_the_caller, resumed
 from routerchain.answering.expert import answerers_for
 from routerchain.answering.request import Answer, Answerer, Request
 from routerchain.catalog import Catalog
@@ -56,7 +57,9 @@ class Assistant:
             if request.history is None:
                 request = replace(request, history=begun.history)
 
-        decision = yield from self.decide(request, run.child(NOSTREAM))
+        decision = resumed(request, self.experts)
+        if decision is None:
+            decision = yield from self.decide(request, run.child(NOSTREAM))
         if decision.next_inputs is not None:
             request = replace(request, next_inputs=decision.next_inputs)
             decision = replace(decision, next_inputs=None)
@@ -64,8 +67,10 @@ class Assistant:
             yield {"decision": decision}
 
         answer = yield from self.answer(decision, request, run)
+        answer = for_the_caller(answer, request, decision.destination)
 
-        if sessions is not None and session is not None:
+        # A turn that waits for the caller's tools is stored once, when it has its answer.
+        if sessions is not None and session is not None and not answer.tool_calls:
             turn = Turn(request.text, answer.text, decision, finish_reason=answer.finish_reason)
             store = partial(sessions.append, session, turn, llm=self.summary_llm, begun=begun)
             yield threaded(store, DATABASE)

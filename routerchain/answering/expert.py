@@ -37,13 +37,17 @@ class ExpertAnswerer:
     def answer(self, request: Request, run: Run) -> Steps[Answer]:
         """The expert's fixed response, or its model's reply to the finished prompt."""
         from routerchain.models.calling import ask  # showing a prompt needs no LangChain
+        from routerchain.models.offers import Offer
 
         if (fixed := self.fixed_response(request)) is not None:
             return Answer(fixed, fixed=True)
         prompt = yield from self.prompt(request)
         llm = load_model() if self.llm is None else self.llm
         settings = {"temperature": self.expert.temperature, **request.settings}
-        reply = yield from ask(llm, _for_a_model(prompt, request), run, settings=settings)
+        tools, wanted = request.offered_tools, request.response_format
+        offer = Offer(tools, request.requires_a_tool, wanted) if tools or wanted else None
+        messages = _for_a_model(prompt, request)
+        reply = yield from ask(llm, messages, run, settings=settings, offer=offer)
         return Answer(
             reply.text,
             reply.finish_reason,
@@ -51,6 +55,7 @@ class ExpertAnswerer:
             prompt.sources,
             False,
             reply.as_message(),
+            tool_calls=reply.tool_calls if tools else (),
         )
 
     def fixed_response(self, request: Request) -> str | None:
@@ -107,7 +112,19 @@ def _for_a_model(prompt: Prompt, request: Request) -> Any:
     if request.message is not None:
         messages[-1] = reworded(request.message, prompt.messages[-1][1])
     _attach(messages, request.attachments)
-    return ChatPromptValue(messages=messages)
+    messages = _with_earlier_calls(messages, request.earlier_tool_messages)
+    return ChatPromptValue(messages=[*messages, *request.tool_messages])
+
+
+def _with_earlier_calls(
+    messages: list[BaseMessage], earlier: Sequence[Sequence[BaseMessage]]
+) -> list[BaseMessage]:
+    """Each earlier question is followed by its calls, unless `{history}` has made text of it."""
+    asked = [place for place, message in enumerate(messages) if message.type == "human"][:-1]
+    if not any(earlier) or len(asked) != len(earlier):
+        return messages
+    after = dict(zip(asked, earlier, strict=True))
+    return [m for place, each in enumerate(messages) for m in (each, *after.get(place, ()))]
 
 
 def _attach(messages: list[BaseMessage], attachments: Sequence[list[dict[str, Any]]]) -> None:

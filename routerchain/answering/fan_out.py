@@ -65,7 +65,8 @@ class FanOut(Assistant):
         return replace(whole, destination=name, confidence=chance, ranking=panel, reason=reason)
 
     def answer(self, decision: Decision, request: Request, run: Run) -> Steps[Answer]:
-        if decision.destination is None or len(decision.ranking) == 1:
+        unmergeable = request.offered_tools or request.response_format
+        if decision.destination is None or len(decision.ranking) == 1 or unmergeable:
             answer = yield from super().answer(decision, request, run)
             texts = {decision.destination or "default": answer.text}
             return replace(answer, extras={**answer.extras, "answers": texts})

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
 from routerchain.core.decision import Decision
-from routerchain.core.errors import InputError
+from routerchain.core.errors import InputError, excerpt
 from routerchain.core.history import History
 from routerchain.core.steps import Steps
 from routerchain.limits import checked_question
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from langchain_core.messages import AIMessage, BaseMessage
 
     from routerchain.models.run import Run
+
+_FORMATS = ("json_object", "json_schema")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,20 @@ class Request:
     """The question as the caller's own message, which is sent as it is where it can be."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """Sampling settings for the answer, under OpenAI's names. They win over the expert's."""
+    tools: Sequence[Any] = ()
+    """Tools that the caller runs itself, in any form that LangChain's `bind_tools` takes. The
+    expert's calls to them come back as the result's `tool_calls`."""
+    tool_choice: str = "auto"
+    """Or "none", or "required", or the name of the one tool that must be called."""
+    parallel_tool_calls: bool = True
+    """Whether an answer may have more than one call."""
+    tool_messages: Sequence[Any] = ()
+    """What has followed the question: messages with `tool_calls`, and the tools' results. They go
+    back to the expert who made the calls."""
+    earlier_tool_messages: Sequence[Sequence[BaseMessage]] = ()
+    """The same, for each of the history's user messages."""
+    response_format: Mapping[str, Any] | None = None
+    """The JSON that the answer must be, in OpenAI's form: "json_object" or "json_schema"."""
     explain: bool = False
     """Whether to add the nearest examples to the decision."""
     timeout: float | None = None
@@ -63,6 +79,41 @@ class Request:
         if unknown := self.settings.keys() - SETTINGS:
             known = ", ".join(sorted(SETTINGS))
             raise InputError(f"There is no setting {min(unknown)!r}. The settings are: {known}.")
+        if self.tools or self.tool_messages or self.requires_a_tool:
+            self._read_tools()
+        if self.response_format and self.response_format.get("type") not in _FORMATS:
+            raise InputError("response_format's type must be 'json_object' or 'json_schema'.")
+
+    @property
+    def requires_a_tool(self) -> bool:
+        return self.tool_choice not in ("auto", "none")
+
+    @property
+    def offered_tools(self) -> list[dict[str, Any]]:
+        """Those that `tool_choice` leaves the model."""
+        if self.tool_choice in ("auto", "required"):
+            return list(self.tools)
+        return [tool for tool in self.tools if _name_of(tool) == self.tool_choice != "none"]
+
+    def _read_tools(self) -> None:
+        from langchain_core.messages import convert_to_messages
+        from langchain_core.utils.function_calling import convert_to_openai_tool
+
+        object.__setattr__(self, "tools", [convert_to_openai_tool(tool) for tool in self.tools])
+        object.__setattr__(self, "tool_messages", convert_to_messages(self.tool_messages))
+        if self.requires_a_tool and not self.offered_tools:
+            raise InputError(
+                f"tool_choice is {excerpt(self.tool_choice)}, but no such tool is given."
+            )
+        calls = (call for each in self.tool_messages for call in getattr(each, "tool_calls", ()))
+        results = {each.tool_call_id for each in self.tool_messages if each.type == "tool"}
+        if unpaired := results.symmetric_difference(call["id"] for call in calls):
+            first = excerpt(min(map(str, unpaired)))
+            raise InputError(f"Send each tool call with its result: {first} has only one of them.")
+
+
+def _name_of(tool: Mapping[str, Any]) -> str | None:
+    return tool.get("function", tool).get("name")  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +131,8 @@ class Answer:
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Other keys for the result, such as those of a chain that answered."""
     decision: Decision | None = None
+    tool_calls: Sequence[dict[str, Any]] = ()
+    """Calls for the caller to make, each with a `name`, `args` and an `id`."""
 
     def to_dict(self) -> dict[str, Any]:
         """As a chain's result, without the decision."""
@@ -87,6 +140,7 @@ class Answer:
             "reasoning": self.reasoning or None,
             "finish_reason": self.finish_reason,
             "sources": self.sources,
+            "tool_calls": self.tool_calls or None,
         }
         known = {key: value for key, value in optional.items() if value is not None}
         return {"text": self.text, **known, **self.extras}

@@ -16,6 +16,7 @@ from routerchain.core.steps import Steps, call
 from routerchain.models.finish import FinishWatcher, early_stop
 from routerchain.models.loading import without_streaming
 from routerchain.models.messages import text_of
+from routerchain.models.offers import Offer
 from routerchain.models.run import Run, within
 from routerchain.models.settings import habits_of, with_settings
 
@@ -32,6 +33,17 @@ class Reply:
     finish_reason: FinishReason = "stop"
     message: AIMessage | None = None
     """The model's own message, as it wrote it. A completion model gives none."""
+
+    @property
+    def tool_calls(self) -> list[dict[str, Any]]:
+        """Each has a `name`, an `id` and `args`, which are text if they weren't valid JSON.
+
+        A reply that was cut has none: LangChain would close its half-written arguments.
+        """
+        if self.message is None or self.finish_reason != "stop":
+            return []
+        calls: list[Any] = [*self.message.tool_calls, *self.message.invalid_tool_calls]
+        return [{key: each[key] for key in ("name", "args", "id")} for each in calls]
 
     def as_message(self) -> AIMessage:
         """The answer alone, under the model's id: LangGraph would stream any other again."""
@@ -65,12 +77,14 @@ def ask(
     settings: Mapping[str, Any] | None = None,
     *,
     verbatim: bool = False,
+    offer: Offer | None = None,
     **kwargs: Any,
 ) -> Steps[Reply]:
     """Ask a model. A caller who streams gets the answer under `key`, and `reasoning` apart.
 
     `settings` have OpenAI's names, whatever the provider. `kwargs` go to the model as they are.
     With `verbatim`, reasoning tags stay in the text, and nothing but the text is streamed.
+    An `offer` of tools that the model can't take is left out, unless a call is required.
     """
     habits = habits_of(llm)
     if NOSTREAM in run.config.get("tags", ()):  # or its tokens would reach token callbacks
@@ -82,11 +96,16 @@ def ask(
     stream = _Stream(key, None if verbatim else Splitter(unopened=unopened))
     finish = FinishWatcher()
 
-    def attempt(model: Any) -> Steps[Any]:
+    def send(model: Any, prompt: Any) -> Steps[Any]:
         config = run.child() if isinstance(llm, BaseChatModel) else finish.added_to(run.child())
         if not run.streaming:
             return (yield from within(config, call(model, "invoke", prompt, config, **kwargs)))
         return _joined((yield from run.relay(model, prompt, stream.show, config, **kwargs)))
+
+    def attempt(model: Any) -> Steps[Any]:
+        if offer is None:
+            return (yield from send(model, prompt))
+        return (yield from offer.sent(send, model, prompt, habits))
 
     said = yield from with_settings(llm, settings or {}, attempt, lambda: not stream.begun)
     if run.streaming and _broke_off(said, finish.metadata):
@@ -115,7 +134,8 @@ class _Stream:
         self.splitter.unopened &= not apart
         tagged, text = self.splitter.feed(written, last=last)
         parts = {"reasoning": apart + tagged, self.key: text}
-        held = {self.key: ""} if written and self.splitter.unopened else {}  # a sign of life
+        busy = (written and self.splitter.unopened) or getattr(piece, "tool_call_chunks", None)
+        held = {self.key: ""} if busy else {}  # a sign of life
         return {name: part for name, part in parts.items() if part} or held
 
 

@@ -39,6 +39,10 @@ class Provider:
     gives_finish_reason: bool = False
     """Whether a stream that ends without one has broken off."""
     mended: Callable[[Any], Any] | None = None
+    any_tool: str | None = "any"
+    """The `tool_choice` that requires a call. None where no tools can be called."""
+    formats: tuple[str, ...] = ("json_object", "json_schema")
+    """The types of `response_format` that it takes."""
 
 
 def _lacking(*settings: str) -> dict[str, tuple[str, ...]]:
@@ -61,7 +65,12 @@ _OTHER = Provider()
 PROVIDERS = {
     "openai": _OPENAI,
     "azure_openai": replace(_OPENAI, options=_usual),
-    "anthropic": Provider("ChatAnthropic", _lacking("seed", *_PENALTIES), gives_finish_reason=True),
+    "anthropic": Provider(
+        "ChatAnthropic",
+        _lacking("seed", *_PENALTIES),
+        gives_finish_reason=True,
+        formats=("json_schema",),
+    ),
     "google_genai": Provider(
         "ChatGoogleGenerativeAI",
         options=lambda seconds: {"timeout": seconds, "max_retries": RETRIES + 1},  # all attempts
@@ -75,7 +84,10 @@ PROVIDERS = {
         mended=mending.ollama,
     ),
     "bedrock_converse": Provider(
-        "ChatBedrockConverse", _lacking("seed", *_PENALTIES), mended=mending.bedrock
+        "ChatBedrockConverse",
+        _lacking("seed", *_PENALTIES),
+        mended=mending.bedrock,
+        formats=("json_schema",),
     ),
     "openrouter": Provider(
         "ChatOpenRouter",
@@ -83,8 +95,13 @@ PROVIDERS = {
         lambda seconds: {"timeout": max(1, round(seconds * 1000))},
         gives_finish_reason=True,
     ),
-    "local": Provider("LocalChatModel", _lacking("stop", "seed", "reasoning_effort", *_PENALTIES)),
-    "huggingface": Provider("ChatHuggingFace", options=lambda seconds: {}),
+    "local": Provider(
+        "LocalChatModel",
+        _lacking("stop", "seed", "reasoning_effort", *_PENALTIES),
+        any_tool=None,
+        formats=(),
+    ),
+    "huggingface": Provider("ChatHuggingFace", options=lambda seconds: {}, any_tool="required"),
 }
 
 

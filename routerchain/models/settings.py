@@ -48,6 +48,7 @@ class Habits:
     refusals: dict[str, Counter[str]] = field(default_factory=dict)
     """For a whole set of settings, since a refusal may be of one value, or of a pair."""
     omits_opening_tag: bool | None = None
+    declines_tools: bool = False
 
 
 _habits: dict[int, Habits] = {}  # by identity: models can't be hashed, and aren't ours to change

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 WORDS = ["Roses", " are", " red."]
+ARGUMENTS = {"city": "Oslo"}
 
 
 @dataclass
@@ -24,6 +25,8 @@ class Script:
     refuses: dict = field(default_factory=dict)
     """The message of a 400, for a key anywhere in the request."""
     hangs: bool = False
+    calls: str | None = None
+    """The name of a tool to call, with ARGUMENTS, in place of the words."""
 
 
 def flat(value):
@@ -32,6 +35,16 @@ def flat(value):
     for key, item in value.items():
         found |= {key: item, **(flat(item) if isinstance(item, dict) else {})}
     return found
+
+
+def routes(body):
+    return '"name": "route"' in json.dumps(body)
+
+
+def tool_use(script):
+    if script.calls:
+        return {"name": script.calls, "input": ARGUMENTS}
+    return {"name": "route", "input": json.loads(script.words[0])}
 
 
 def events(*items):
@@ -51,14 +64,19 @@ def openai(script, body, path):
     head = {"id": "c", "created": 1, "model": "m", "system_fingerprint": "f"}
     key = "reasoning" if path.startswith("/openrouter") else "reasoning_content"
     thought = {key: script.reasoning} if script.reasoning else {}
+    function = {"name": script.calls, "arguments": json.dumps(ARGUMENTS)}
+    calls = {"tool_calls": [{"index": 0, "id": "t", "type": "function", "function": function}]}
     if not body.get("stream"):
         message = {"role": "assistant", "content": "".join(script.words), **thought}
-        if body.get("tools"):
+        if script.calls:
+            message |= {"content": None, **calls}
+        elif routes(body):
             function = {"name": "route", "arguments": message.pop("content")}
             message["tool_calls"] = [{"id": "t", "type": "function", "function": function}]
         choice = {"index": 0, "message": message, "finish_reason": finish}
         return whole({**head, "object": "chat.completion", "choices": [choice]})
     deltas = [{"role": "assistant", **thought}, *({"content": word} for word in script.words)]
+    deltas = [deltas[0], calls] if script.calls else deltas
     choices = [{"delta": delta, "finish_reason": None} for delta in deltas]
     choices += [{"delta": {}, "finish_reason": finish}] if finish else []
     head["object"] = "chat.completion.chunk"
@@ -73,11 +91,16 @@ def anthropic(script, body, path):
     blocks = [("thinking", [script.reasoning])] * bool(script.reasoning) + [("text", script.words)]
     if not body.get("stream"):
         content = [{"type": kind, kind: "".join(words)} for kind, words in blocks]
-        if body.get("tools"):
-            call = {"id": "t", "name": "route", "input": json.loads(script.words[0])}
-            content = [{"type": "tool_use", **call}]
+        if script.calls or routes(body):
+            content = [{"type": "tool_use", "id": "t", **tool_use(script)}]
         return whole({**head, "content": content, "stop_reason": finish})
     items = [{"type": "message_start", "message": {**head, "content": []}}]
+    if script.calls:
+        blocks, block = [], {"type": "tool_use", "id": "t", "name": script.calls, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(ARGUMENTS)}
+        items.append({"type": "content_block_start", "index": 0, "content_block": block})
+        items.append({"type": "content_block_delta", "index": 0, "delta": delta})
+        items.append({"type": "content_block_stop", "index": 0})
     for index, (kind, words) in enumerate(blocks):
         block = {"type": kind, kind: ""}
         items.append({"type": "content_block_start", "index": index, "content_block": block})
@@ -99,6 +122,9 @@ def gemini(script, body, path):
         candidate = {"content": {"role": "model", "parts": parts}}
         return {"candidates": [candidate | ({"finishReason": finish} if finish else {})]}
 
+    if script.calls:
+        called = response([{"functionCall": {"name": script.calls, "args": ARGUMENTS}}], finish)
+        return events(called) if "stream" in path else whole(called)
     if "stream" not in path:
         return whole(response([*thought, {"text": "".join(script.words)}], finish))
     *parts, last = [*thought, *({"text": word} for word in script.words)]
@@ -107,6 +133,8 @@ def gemini(script, body, path):
 
 def ollama(script, body, path):
     said = [{"thinking": script.reasoning}, *({"content": word} for word in script.words)]
+    if script.calls:
+        said = [{"tool_calls": [{"function": {"name": script.calls, "arguments": ARGUMENTS}}]}]
     lines = [{"message": {"role": "assistant", "content": "", **s}, "done": False} for s in said]
     if script.finish:
         message = {"role": "assistant", "content": ""}
@@ -123,14 +151,17 @@ def bedrock(script, body, path):
         thought = {"reasoningText": {"text": script.reasoning, "signature": "s"}}
         content = [{"reasoningContent": thought}] * bool(script.reasoning)
         content.append({"text": "".join(script.words)})
-        if "toolConfig" in body:
-            call = {"toolUseId": "t", "name": "route", "input": json.loads(script.words[0])}
-            content = [{"toolUse": call}]
+        if script.calls or routes(body):
+            content = [{"toolUse": {"toolUseId": "t", **tool_use(script)}}]
         message = {"role": "assistant", "content": content}
         return whole({"output": {"message": message}, **finish, **metadata})
     deltas = [(0, {"reasoningContent": {"text": script.reasoning}})] * bool(script.reasoning)
     deltas += [(1, {"text": word}) for word in script.words]
     items = [("messageStart", {"role": "assistant"})]
+    if script.calls:
+        start = {"toolUse": {"toolUseId": "t", "name": script.calls}}
+        items.append(("contentBlockStart", {"contentBlockIndex": 0, "start": start}))
+        deltas = [(0, {"toolUse": {"input": json.dumps(ARGUMENTS)}})]
     items += [("contentBlockDelta", {"contentBlockIndex": n, "delta": d}) for n, d in deltas]
     items += [("messageStop", finish), ("metadata", metadata)] * bool(script.finish)
     return "application/vnd.amazon.eventstream", b"".join(aws_frame(*item) for item in items)

@@ -33,7 +33,7 @@ def warm_up(what):
             if not module.name.removeprefix(f"{what}.").startswith(LEFT_OUT):
                 import_module(module.name)
         import_module("langchain_openai")
-        import_module("routerchain.classifier.local").local_encoder()
+        import_module("routerchain.classifier").load_encoder("english")
 
 
 def serve():

@@ -15,9 +15,9 @@ def run_python(code, **options):
 
 
 def test_every_export_resolves_and_is_documented():
-    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    reference = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     assert all(getattr(routerchain, name) for name in routerchain.__all__)
-    assert [name for name in routerchain.__all__ if name not in manual] == []
+    assert [name for name in routerchain.__all__ if f"### `{name}`" not in reference] == []
 
 
 def test_every_limit_is_documented():
@@ -43,9 +43,12 @@ def test_the_wheel_has_every_file(tmp_path):
     ignore = shutil.ignore_patterns("__pyc*")
     shutil.copytree(ROOT / "routerchain", tmp_path / "routerchain", ignore=ignore)
     files = [path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()]
-    for name in "setup.cfg", "pyproject.toml", "README.md":
+    for name in "setup.cfg", "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / name, tmp_path)
     run_python("from setuptools.build_meta import build_wheel; build_wheel('dist')", cwd=tmp_path)
     with zipfile.ZipFile(next(tmp_path.glob("dist/*.whl"))) as wheel:
         shipped = set(wheel.namelist())
+        info = f"routerchain-{routerchain.__version__}.dist-info"
+        assert "License-Expression: MIT" in wheel.read(f"{info}/METADATA").decode()
+    assert f"{info}/licenses/LICENSE" in shipped
     assert {path.as_posix() for path in files} - shipped == set()

@@ -43,9 +43,6 @@ class MultiRetrievalQAChain(MultiRouteChain):
     Build one with `from_retrievers`. The answer is under `result`. It also takes the arguments of
     `MultiRouteChain`.
 
-    Args:
-        return_source_documents: Whether the result also has `source_documents`.
-
     Example:
         ```python
         from langchain_openai import OpenAIEmbeddings

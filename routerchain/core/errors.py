@@ -64,6 +64,21 @@ class SetupError(RouterChainError, RuntimeError):
     """
 
 
+class StorageError(SetupError):
+    """A database of sessions or lessons can't be opened, read or written. It is a `SetupError`.
+
+    Example:
+        ```python
+        from routerchain.sessions import Sessions, StorageError
+
+        try:
+            Sessions("chat.db").list()
+        except StorageError as error:
+            print(error)
+        ```
+    """
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import into the command that installs it."""

@@ -1,16 +1,14 @@
 """Turns kept in an append-only table, in SQLite or PostgreSQL."""
 
-import sqlite3
 import time
-import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 import sqlalchemy as sql
 from sqlalchemy import bindparam
 
+from routerchain.core import deletions
+from routerchain.core.database import Database
 from routerchain.core.history import Turn
 from routerchain.core.workers import stop_if_caller_left
 from routerchain.sessions import schema
@@ -18,7 +16,6 @@ from routerchain.sessions.schema import sessions, turns
 from routerchain.sessions.store import (
     Head,
     SessionInfo,
-    StorageError,
     fell_back,
     turn_from_dict,
     turn_to_dict,
@@ -50,18 +47,12 @@ _READ = (
 
 class DatabaseStore:
     def __init__(self, location: str | Path) -> None:
-        url = schema.parse_url(location)
-        self._name = url.database  # for messages: the rest of a URL may hold a password
-        with self._explained():
-            self._engine = schema.make_engine(url)
-            weakref.finalize(self, self._engine.dispose)
-            if url.drivername == "sqlite":
-                schema.use_write_ahead_log(Path(str(self._engine.url.database)))
-        with self._transaction() as connection:
-            schema.ensure_tables(connection)
+        self._database = Database(location, "session", schema.versions, schema.VERSION)
+        self._transaction = self._database.transaction
+        deletions.logs.add(self)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return DatabaseStore, (self._engine.url.render_as_string(hide_password=False),)
+        return DatabaseStore, (self._database.url,)
 
     def append(self, session_id: str, turn: Turn, head: Head | None) -> None:
         session = {"id": session_id, "now": time.time(), "key": head and head.key}
@@ -107,26 +98,20 @@ class DatabaseStore:
             return [fields["input"] for fields in rows]
 
     def delete(self, session_id: str) -> bool:
+        log, now = schema.deletions, time.time()
         with self._transaction() as connection:
             result = connection.execute(sessions.delete().where(sessions.c.id == session_id))
-        if self._engine.dialect.name == "sqlite":
-            # The write-ahead log would otherwise hold the deleted text until it is next reused.
-            with self._transaction() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
+            connection.execute(log.delete().where(log.c.deleted < now - deletions.KEPT_SECONDS))
+            connection.execute(log.insert().values((deletions.mark_of(session_id), now)))
+        self._database.purge()
         return result.rowcount > 0
 
+    def deleted_since(self, moment: float) -> dict[str, float]:
+        log = schema.deletions
+        query = log.select().where(log.c.deleted > moment).order_by(log.c.deleted)
+        with self._transaction() as connection:
+            return {row.session: row.deleted for row in connection.execute(query)}
+
     def close(self) -> None:
-        self._engine.dispose()
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sql.Connection]:
-        with self._explained(), self._engine.begin() as connection:
-            yield connection
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (sql.exc.DBAPIError, sql.exc.TimeoutError, sqlite3.Error, OSError) as error:
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise StorageError(f"Can't use the session database {self._name}: {cause}") from error
+        deletions.logs.discard(self)
+        self._database.close()

@@ -9,7 +9,7 @@ import weakref
 from typing import Self
 
 from routerchain import limits
-from routerchain.sessions.store import StorageError
+from routerchain.core.errors import StorageError
 
 
 class Gate:

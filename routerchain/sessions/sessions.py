@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from routerchain import limits
+from routerchain.core import deletions
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.history import History, Turn
 from routerchain.core.reasoning import split_reasoning
@@ -91,12 +92,12 @@ class Sessions:
     def begin(self, session_id: str) -> OpenTurn:
         """Read the history for a turn that `append` will store once it is answered."""
         gate = self._gates.of(_checked(session_id))
-        deletions, head = gate.deletions, self._store.head(session_id)
+        deleted, head = gate.deletions, self._store.head(session_id)
         if head is None:
-            return OpenTurn(History(), head, gate, deletions)
+            return OpenTurn(History(), head, gate, deleted)
         after = max(head.summarised, head.turns - self._window.turns)
         turns = self._window.latest(self._store.read(head, after, head.turns))
-        return OpenTurn(History(tuple(turns), head.summary), head, gate, deletions)
+        return OpenTurn(History(tuple(turns), head.summary), head, gate, deleted)
 
     def append(
         self, session_id: str, turn: Turn, *, llm: Any = None, begun: OpenTurn | None = None
@@ -139,10 +140,11 @@ class Sessions:
         }
 
     def delete(self, session_id: str) -> bool:
-        """Remove the session's turns and summary, and say whether there were any."""
+        """Remove the session's turns, summary and lessons, and say whether it existed."""
         with self._gates.of(_checked(session_id)) as gate:
             existed = self._store.delete(session_id)
             gate.deletions += 1
+        deletions.announce(session_id)
         return existed
 
     def list(self, prefix: str = "") -> list[SessionInfo]:

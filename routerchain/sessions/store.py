@@ -5,23 +5,7 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from routerchain.core.decision import Decision
-from routerchain.core.errors import SetupError
 from routerchain.core.history import Turn
-
-
-class StorageError(SetupError):
-    """The session database can't be opened, read or written. It is a `SetupError`.
-
-    Example:
-        ```python
-        from routerchain.sessions import Sessions, StorageError
-
-        try:
-            Sessions("chat.db").list()
-        except StorageError as error:
-            print(error)
-        ```
-    """
 
 
 @dataclass(frozen=True, slots=True)

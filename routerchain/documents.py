@@ -1,5 +1,6 @@
 """Finding the passages of an expert's own files that bear on a question."""
 
+import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 from langchain_text_splitters import RecursiveCharacterTextSplitter
 
 from routerchain.catalog import Expert
-from routerchain.catalog.formats.syntax import read_source
+from routerchain.catalog.formats.pages import Page, missing_text, read_pages
 from routerchain.classifier import load_encoder
 from routerchain.classifier.arrays import dots
 from routerchain.core.history import History
@@ -36,7 +37,7 @@ _LEAST_TRUST = 0.2  # in the embedding of a question whose language the encoder 
 class Passage(NamedTuple):
     text: str
     source: str
-    """The file's path from the catalog's folder."""
+    """The file's path from the catalog's folder, and then any page, as in `#page=3`."""
 
 
 class DocumentIndex:
@@ -50,9 +51,10 @@ class DocumentIndex:
         self._encoder = load_encoder(embeddings)
         self.is_remote = self._encoder.is_remote
         self._passages = [
-            Passage(text, _source(path, root))
+            Passage(text, _source(path, root) + (f"#page={page.number}" if page.number else ""))
             for path in dict.fromkeys(expert.documents)
-            for text in _SPLITTER.split_text(read_source(path))
+            for page in _pages_of(path)
+            for text in _SPLITTER.split_text(page.text)
         ]
         if texts := [passage.text for passage in self._passages]:
             batches = in_batches(texts, _BATCH, "Reading the documents")
@@ -112,6 +114,13 @@ class _BM25:
             found = self._postings[term]
             scores[found["row"]] += found["weight"] * math.log((self._size + 1) / len(found))
         return [int(row) for row in np.argsort(-scores, kind="stable")[:count] if scores[row]]
+
+
+def _pages_of(path: Path) -> Sequence[Page]:
+    pages = read_pages(path)
+    if warning := missing_text(path, pages):
+        logging.getLogger("routerchain").warning("%s", warning)
+    return pages
 
 
 def _source(path: Path, root: Path) -> str:

@@ -1,10 +1,13 @@
 import asyncio
 import json
+import sys
 
 import pytest
 
 from routerchain import Catalog, InputError, MultiPromptChain
+from routerchain.catalog.checks import check_files
 from routerchain.documents import DocumentIndex
+from tests.support.office import PAGE_BREAK, docx, paragraph, pdf
 
 POLICIES = {
     "returns.md": "# Returns\r\n\r\nUnwanted items may be sent back within 45 days.",
@@ -87,3 +90,70 @@ def test_ask_prints_the_sources_and_no_path_of_the_machine(catalog_of, provider,
     assert "Sources: docs/more/delivery.txt" in cli(*command, "-m", "openai:fake").stdout
     assert "Parcels reach Norway" in cli(*command).stdout  # with no model, the prompt is shown
     assert str(tmp_path) not in json.dumps(provider.requests)
+
+
+def test_a_pdf_is_cited_by_page(index_of):
+    index = index_of({"terms.PDF": pdf("Parcels reach Norway in a week.", "Refunds take 9 days.")})
+    assert index.search("How long does a refund take?", k=1) == [
+        ("Refunds take 9 days.", "docs/terms.PDF#page=2")
+    ]
+
+
+@pytest.mark.parametrize(("pages", "source"), [(2, "docs/a.docx#page=2"), (7, "docs/a.docx")])
+def test_word_has_page_numbers_only_where_its_marks_add_up(index_of, pages, source):
+    file = docx(paragraph("Parcels."), PAGE_BREAK, paragraph("退款 takes 9 days."), pages=pages)
+    index = index_of({"a.docx": file, "~$a.docx": b"Word's lock file"})
+    (passage,) = index.search("refund in days", k=1)
+    assert passage.text.endswith("退款 takes 9 days.")
+    assert passage.source == source
+
+
+def test_word_keeps_tables_and_tracked_insertions_but_not_deletions(index_of):
+    cells = "".join(f"<w:tc>{paragraph(text)}</w:tc>" for text in ("Kettle", "3 years"))
+    changed = "<w:del><w:r><w:delText>30</w:delText></w:r></w:del><w:ins><w:r><w:t>45 days</w:t>"
+    file = docx(f"<w:tbl><w:tr>{cells}</w:tr></w:tbl>", f"<w:p>{changed}</w:r></w:ins></w:p>")
+    (passage,) = index_of({"a.docx": file}).search("kettle")
+    assert passage.text == "| Kettle | 3 years |\n| --- | --- |\n\n45 days"
+
+
+def test_html_is_read_as_a_browser_shows_it(index_of):
+    page = (
+        '<meta charset="windows-1252"><style>p {}</style><nav>Home</nav><h1>Café</h1>'
+        "<script>track()</script><!-- draft --><p>Open <b>daily</b> &amp; late<p hidden>Closed"
+    )
+    (passage,) = index_of({"a.html": page.encode("cp1252")}).search("open")
+    assert passage == ("# Café\n\nOpen **daily** & late", "docs/a.html")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("a.pdf", pdf("Refunds")[:300], "is damaged, or is not a PDF"),
+        ("a.pdf", b"", "is damaged, or is not a PDF"),
+        ("a.pdf", pdf("Refunds", password="secret"), "needs a password"),
+        ("a.docx", b"\xd0\xcf\x11\xe0 an old .doc", "is damaged, or is not a Word document"),
+        ("a.docx", docx("<w:p>"), "is damaged, or is not a Word document"),
+    ],
+    ids=["cut", "empty", "locked", "renamed", "broken"],
+)
+def test_an_unreadable_document_is_named(catalog_of, name, data, cause):
+    catalog = catalog_of({name: data})
+    with pytest.raises(InputError, match=f"{name} {cause}"):
+        DocumentIndex(catalog["policies"])
+    (problem,) = check_files(catalog)[1]
+    assert (problem.file.name, problem.warning) == (name, False)
+    assert cause in problem.message
+
+
+def test_a_page_without_text_is_reported(catalog_of, caplog):
+    catalog = catalog_of({"a.pdf": pdf("Refunds", "", "Parcels", password="")})
+    assert len(DocumentIndex(catalog["policies"]).search("refunds")) == 2
+    assert "a.pdf: No text can be read in page 2." in caplog.text
+    assert [problem.warning for problem in check_files(catalog)[1]] == [True]
+
+
+def test_without_the_extra_a_folder_still_serves_its_text(catalog_of, monkeypatch, caplog):
+    files = {"a.pdf": pdf("Refunds"), "b.md": "Parcels"}
+    monkeypatch.setitem(sys.modules, "pypdf", None)
+    assert [path.name for path in catalog_of(files)["policies"].documents] == ["b.md"]
+    assert 'pip install ".[documents]"' in caplog.text

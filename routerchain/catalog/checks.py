@@ -7,14 +7,17 @@ from itertools import zip_longest
 from routerchain.catalog.catalog import Catalog, CatalogSource
 from routerchain.catalog.consistency import line_of
 from routerchain.catalog.expert import Expert
+from routerchain.catalog.formats.pages import missing_text, read_pages
+from routerchain.catalog.formats.paths import CONVERTED_SUFFIXES
 from routerchain.catalog.formats.reading import unread_experts
 from routerchain.catalog.formats.rendering import own_prompt
+from routerchain.catalog.formats.syntax import reporting
 from routerchain.catalog.names import text_key
-from routerchain.catalog.problems import Problem, closest, in_file_order
+from routerchain.catalog.problems import Problem, Report, closest, in_file_order
 from routerchain.catalog.template import BUILT_IN, variables_of
-from routerchain.core.errors import excerpt
+from routerchain.core.errors import SetupError, excerpt
 
-_MISPLACED_KEY = re.compile(r"^(?:examples|tests|documents):(?=\s*+- )", re.MULTILINE)
+_MISPLACED_KEY = re.compile(r"^(?:examples|tests|documents|keywords):(?=\s*+- )", re.MULTILINE)
 
 
 def check_files(
@@ -24,6 +27,7 @@ def check_files(
     catalog, problems = Catalog.inspect(source, variables)
     reported = {(problem.file, problem.line) for problem in problems}
     problems += _repeated_questions(catalog)
+    problems += _unreadable_documents(catalog)
     problems += unread_experts(catalog.path, catalog.with_default()) if catalog.path else ()
     declared = frozenset((*catalog.variables, *catalog.settings.inputs))
     for expert in catalog.with_default():
@@ -31,6 +35,18 @@ def check_files(
         problems += (each for each in missing if (each.file, each.line) not in reported)
         problems += _doubtful_prompt(expert, declared)
     return catalog, in_file_order(problems)
+
+
+def _unreadable_documents(catalog: Catalog) -> list[Problem]:
+    problems: list[Problem] = []
+    paths = {path for expert in catalog.with_default() for path in expert.documents}
+    for path in (path for path in paths if path.suffix.lower() in CONVERTED_SUFFIXES):
+        try:
+            with reporting(Report(path, problems)):
+                problems += filter(None, [missing_text(path, read_pages(path))])
+        except SetupError as error:
+            problems.append(Problem(path, None, "This file can't be read.", str(error)))
+    return problems
 
 
 def _repeated_questions(catalog: Catalog) -> Iterator[Problem]:
@@ -85,10 +101,11 @@ def _doubtful_prompt(expert: Expert, declared: frozenset[str]) -> Iterator[Probl
 
     if expert.response is None and not expert.prompt.strip():
         yield warning(expert.lines.start, "has no prompt.", "Write one, or a fixed 'response'.")
-    if expert.response is not None and (own_prompt(expert) or expert.documents or expert.model):
+    for_a_model = own_prompt(expert), expert.documents, expert.model, expert.tools
+    if expert.response is not None and any(for_a_model):
         yield warning(
             expert.lines.response,
-            "has a fixed response, so its prompt, model and documents are never used.",
+            "has a fixed response, so its prompt, model, documents and tools are never used.",
             "Remove them, or the response.",
         )
     for key in dict.fromkeys(_MISPLACED_KEY.findall(expert.prompt)):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from routerchain.catalog.expert import Expert
-from routerchain.catalog.names import name_key
-from routerchain.catalog.problems import Problem
+from routerchain.catalog.names import name_key, text_key
+from routerchain.catalog.problems import Problem, closest
 from routerchain.catalog.settings import Settings, variable_name_problem
 from routerchain.catalog.template import BUILT_IN, NAME, variables_of
 from routerchain.core.errors import excerpt
@@ -15,6 +15,7 @@ _SPACED_VARIABLE = re.compile(rf"\{{(?= |{NAME} ) *+({NAME}) *+\}}")
 
 def find_conflicts(experts: Sequence[Expert], settings: Settings) -> Iterator[Problem]:
     yield from _duplicate_names(experts)
+    yield from _shared_keywords(experts)
     for name in settings.variables:
         if problem := variable_name_problem(name):
             yield Problem(None, None, *problem)
@@ -44,6 +45,17 @@ def misspelt_arguments(
             yield Problem(None, None, message, f"Did you mean {meant!r}?")
 
 
+def unknown_tools(experts: Sequence[Expert], known: Collection[str]) -> Iterator[Problem]:
+    """The tools that experts name, and that the program doesn't supply."""
+    for expert in experts:
+        for name in (name for name in expert.tools if name not in known):
+            fix = "Supply it with --tools MODULE or --mcp FILE, or with tools=[...] in Python."
+            if match := closest(name, known):
+                fix = f"Did you mean {match!r}?"
+            message = f"{excerpt(expert.name)} names the tool {name!r}, which is not supplied."
+            yield Problem(expert.path, expert.lines.tools, message, fix)
+
+
 def line_of(expert: Expert, text: str) -> int | None:
     """The line where some text first appears in an expert's prompt, or else its response's."""
     position = expert.prompt.find(text)
@@ -67,6 +79,15 @@ def _duplicate_names(experts: Sequence[Expert]) -> Iterator[Problem]:
                 f"Duplicate name {excerpt(expert.name)}: there is already one{place}.",
                 "Rename one of them, or merge the two.",
             )
+
+
+def _shared_keywords(experts: Sequence[Expert]) -> Iterator[Problem]:
+    seen: dict[str, Expert] = {}
+    for expert in experts:
+        for word in expert.keywords:
+            if (first := seen.setdefault(text_key(word), expert)) is not expert:
+                message = f"{excerpt(word)} is already a keyword of {excerpt(first.name)}."
+                yield Problem(expert.path, expert.lines.keywords, message, "Keep it under one.")
 
 
 def _misspelt_variables(expert: Expert, spellings: "_Spellings") -> Iterator[Problem]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from routerchain.catalog.template import BUILT_IN, fill, variables_of
 from routerchain.core.history import History
@@ -27,6 +28,8 @@ class Lines:
     response: int | None = None
     examples: tuple[int | None, ...] = ()
     tests: tuple[int | None, ...] = ()
+    tools: int | None = None
+    keywords: int | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Expert:
         temperature: The temperature of its answers, from 0 to 2.
         response: A fixed reply, for which no model is called.
         documents: The files that it answers from.
+        tools: The names of the tools that it may call. The program supplies their code.
+        output: A JSON Schema that its answer must fit.
+        handoff: Whether the conversation waits for a person once it has answered.
+        keywords: Words and phrases that always route here, before any model is asked.
         variables: The catalog's shared variables, as (name, value) pairs.
         path: The file that it was read from.
         lines: Where its parts are in that file.
@@ -65,6 +72,10 @@ class Expert:
     temperature: float | None = None
     response: str | None = None
     documents: tuple[Path, ...] = ()
+    tools: tuple[str, ...] = ()
+    output: Mapping[str, Any] | None = field(default=None, hash=False)
+    handoff: bool = False
+    keywords: tuple[str, ...] = ()
     variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     path: Path | None = field(default=None, compare=False)
     lines: Lines = field(default=Lines(), compare=False, repr=False)

@@ -43,9 +43,9 @@ def test_text_like_a_conflict_marker_stays_text(folder):
 
 
 def test_unread_documents_are_named(folder, caplog):
-    path = folder(FILES | {"notes/old/leave.pdf": "x", "notes/.DS_Store": ""})
+    path = folder(FILES | {"notes/old/leave.key": "x", "notes/.DS_Store": ""})
     (path / "notes/linked").symlink_to(path / "notes/old")
-    names = ["notes/linked", "notes/old/leave.pdf"]
+    names = ["notes/linked", "notes/old/leave.key"]
     assert [each.message for each in check_files(path)[1]] == [
         f"The document {name!r} is not read." for name in names
     ]

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from routerchain.catalog.problems import CatalogError, Problem
 
 _TEXT_KEYS = {"name", "description", "response", "prompt_template"}
-_TEXT_LISTS = {"examples", "tests", "documents", "utterances"}
+_TEXT_LISTS = {"examples", "tests", "documents", "keywords", "utterances"}
 
 _KEY = re.compile(r"""( *+(?:- ++)?)["']?([\w-]++)["']? *+:(?:[ \t]++|$)""")
 _DASH = re.compile(r"( *+)-(?:[ \t]++|$)")
@@ -98,6 +98,8 @@ class _Quoter:
 
     def _keyed_value(self, row: int, key: re.Match[str], name: str) -> int:
         value = key.string[key.end() :].rstrip(" \t")
+        if name == "output":  # a JSON Schema is plain YAML, whatever its fields are called
+            return self._stop(row, len(key[1]))
         is_text = name in _TEXT_KEYS or name == "variable"
         if nothing := _NOTHING.fullmatch(value):
             # `&more` and `#1 in town` are text, if text is expected and none follows below.

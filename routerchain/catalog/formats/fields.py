@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from routerchain.catalog.expert import DEFAULT, Expert, Lines
 from routerchain.catalog.formats.nodes import Node
-from routerchain.catalog.formats.paths import find_documents
+from routerchain.catalog.formats.paths import CONVERTED_SUFFIXES, find_documents
 from routerchain.catalog.names import usable_name
 from routerchain.catalog.problems import Problem, Report, closest
 from routerchain.catalog.settings import ENCODERS, Settings, variable_name_problem
@@ -23,6 +24,10 @@ EXPERT_KEYS = (
     "temperature",
     "response",
     "documents",
+    "tools",
+    "output",
+    "handoff",
+    "keywords",
 )
 SETTINGS_KEYS = ("format", "model", "encoder", "threshold", "variables", "inputs")
 
@@ -48,6 +53,7 @@ PROVIDERS = (
     "xai",
 )
 _MODEL_NAME = re.compile(r"(?!.*(?://|\.\.))\w[\w.:/@+-]{0,199}", re.ASCII)
+_TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)  # what every provider takes
 _NUMBER = re.compile(r"(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _OTHER_WORDS = {"utterances": "examples", "questions": "examples", "template": "prompt_template"}
 
@@ -102,6 +108,13 @@ class Fields:
         )
         return None
 
+    def flag(self, key: str, default: bool) -> bool:
+        text = (self.text(key) or str(default)).lower()
+        if text not in ("true", "false"):
+            message = f"'{key}' is neither true nor false."
+            self.report.add(self.node(key).line, message, "Use either.")
+        return text == "true" if text in ("true", "false") else default
+
     def model(self) -> str | None:
         if (text := self.text("model")) is None or is_allowed_model(text):
             return text
@@ -143,6 +156,10 @@ def read_expert(
         temperature=fields.number("temperature", highest=2),
         response=response if response and not response.isspace() else None,
         documents=_read_documents(fields, folder),
+        tools=_read_tools(fields),
+        output=_read_output(fields),
+        handoff=fields.flag("handoff", default=False),
+        keywords=_read_keywords(fields),
         path=fields.report.file,
         lines=Lines(
             start=fields.line,
@@ -150,6 +167,8 @@ def read_expert(
             response=fields.node("response").line,
             examples=tuple(line for _, line in examples),
             tests=tuple(line for _, line in tests),
+            tools=fields.node("tools").line,
+            keywords=fields.node("keywords").line,
         ),
     )
     if not name:
@@ -157,6 +176,9 @@ def read_expert(
         fields.report.add(line, "This expert has no usable name.", "Give it a one-line 'name'.")
         return None
     can_be_chosen = expert.name == DEFAULT or expert.description.strip() or expert.examples
+    if expert.response is not None and expert.output is not None:
+        message = f"{excerpt(name)} has a fixed response, so no model would write its 'output'."
+        fields.report.add(fields.node("output").line, message, "Remove one of the two.")
     if fields.is_sound and not can_be_chosen:
         fields.report.add(
             fields.line,
@@ -231,9 +253,42 @@ def _read_documents(fields: Fields, folder: Path) -> tuple[Path, ...]:
         found.update(dict.fromkeys(files))
         for file in unread:
             message = f"The document {excerpt(file.relative_to(folder).as_posix())} is not read."
-            fix = "Save it as a .md, .txt or .rst file, or move it out of the folder."
+            fix = "Save it as PDF, Word, HTML, Markdown or text, or move it out of the folder."
+            if file.suffix.lower() in CONVERTED_SUFFIXES and file.is_file():
+                fix = 'In a clone of routerchain, run: pip install ".[documents]"'
             fields.report.problems.append(Problem(fields.report.file, line, message, fix, True))
     return tuple(found)
+
+
+def _read_tools(fields: Fields) -> tuple[str, ...]:
+    names = dict(fields.texts("tools"))
+    for name, line in names.items():
+        if not _TOOL_NAME.fullmatch(name):
+            fields.report.add(
+                line,
+                f"{excerpt(name)} is not a tool's name.",
+                "List names alone, as in [order_status, refund]. The program supplies the code.",
+            )
+    return tuple(filter(_TOOL_NAME.fullmatch, names))
+
+
+def _read_keywords(fields: Fields) -> tuple[str, ...]:
+    node, words = fields.node("keywords"), dict(fields.texts("keywords"))
+    if isinstance(node.value, str) and re.search("[,，、;；]", node.value):
+        fix = "Put the keywords in square brackets, with ordinary commas between them."
+        fields.report.add(node.line, f"{excerpt(node.value)} would be a single keyword.", fix)
+    return tuple(words)
+
+
+def _read_output(fields: Fields) -> dict[str, Any] | None:
+    if (node := fields.node("output")).value is None:
+        return None
+    from routerchain.catalog.formats.schemas import schema_problem  # jsonschema is slow to import
+
+    schema: dict[str, Any] = node.typed()
+    if problem := schema_problem(schema):
+        fields.report.add(node.line, *problem)
+    return None if problem else schema
 
 
 def _key_advice(key: str, keys: Collection[str]) -> str:

@@ -1,6 +1,7 @@
 """JSON, YAML and Python data as one kind of tree, whose nodes know their lines.
 
-Every scalar is text, as it was written: `007` and `no` are not a number and a boolean.
+Every scalar is text, as it was written: `007` and `no` are not a number and a boolean. Only a
+JSON Schema needs those types, and `Node.typed` gives them.
 """
 
 import json
@@ -15,6 +16,9 @@ from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_VALUES, NESTING_DEPTH
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_LITERAL = re.compile(
+    r"true|false|-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?", re.I
+)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]++')
 
 
@@ -26,12 +30,23 @@ class Node:
     line: int | None = None
     end: tuple[int, int] = (0, 0)
     bracketed: bool = False
+    unquoted: bool = False
 
     def plain(self) -> Any:
         if isinstance(self.value, list):
             return [item.plain() for item in self.value]
         if isinstance(self.value, dict):
             return {key: item.plain() for key, item in self.value.items()}
+        return self.value
+
+    def typed(self) -> Any:
+        """As `plain`, but with JSON's numbers and booleans where those were not in quotes."""
+        if isinstance(self.value, list):
+            return [item.typed() for item in self.value]
+        if isinstance(self.value, dict):
+            return {key: item.typed() for key, item in self.value.items()}
+        if self.unquoted and self.value and _LITERAL.fullmatch(self.value):
+            return json.loads(self.value.lower())
         return self.value
 
 
@@ -108,7 +123,7 @@ def parse_json(text: str) -> Node:
         elif token in "]}":
             tree.close(end)
         else:
-            tree.add(Node(None if token == "null" else token, line, end))
+            tree.add(Node(None if token == "null" else token, line, end, unquoted=True))
     return tree.root
 
 
@@ -118,7 +133,7 @@ def from_python(value: object, depth: int = 0) -> Node:
     if value is None:
         return Node(None)
     if isinstance(value, str | int | float | PathLike):
-        return Node(_whole(str(value), None))
+        return Node(_whole(str(value), None), unquoted=isinstance(value, int | float))
     if isinstance(value, Mapping):
         return Node({str(key): from_python(item, depth + 1) for key, item in value.items()})
     if isinstance(value, list | tuple):

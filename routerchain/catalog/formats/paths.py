@@ -1,14 +1,17 @@
-"""Which files a catalog may read: text files in its own folder, wherever links lead."""
+"""Which files a catalog may read: documents in its own folder, wherever links lead."""
 
 import os
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from routerchain.core.errors import InputError, excerpt
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 DATA_SUFFIXES = (".json", ".yaml", ".yml")
-DOCUMENT_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".rst")
+TEXT_SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".rst")
+CONVERTED_SUFFIXES = (".pdf", ".docx", ".html", ".htm")
+DOCUMENT_SUFFIXES = (*TEXT_SUFFIXES, *CONVERTED_SUFFIXES)
 
 
 def confined(folder: Path, path: Path, suffixes: tuple[str, ...]) -> Path:
@@ -29,14 +32,18 @@ def confined(folder: Path, path: Path, suffixes: tuple[str, ...]) -> Path:
 def find_documents(folder: Path, name: str) -> tuple[list[Path], list[Path]]:
     """The files that one item of `documents` stands for, and those in it that can't be read."""
     path = folder / name.replace("\\", "/")
+    has_extra = all(map(find_spec, ("pypdf", "mammoth", "markdownify")))
+    readable = DOCUMENT_SUFFIXES if has_extra else TEXT_SUFFIXES
     try:
         found = sorted(visible_files(path)) if _inside(folder, path).is_dir() else [path]
-        files = [file for file in found if file == path or file.suffix.lower() in DOCUMENT_SUFFIXES]
+        found = [file for file in found if not file.name.startswith("~$")]  # open in Word
+        files = [file for file in found if file == path or file.suffix.lower() in readable]
+        files = files or [file for file in found if file.suffix.lower() in DOCUMENT_SUFFIXES]
         if any(part.startswith(".") for part in Path(os.path.relpath(path, folder)).parts):
             raise InputError(f"{excerpt(name)} is hidden or outside the folder. Use a plain path.")
         if not files:
             raise InputError(
-                f"The folder {excerpt(name)} holds no documents. Add .md or .txt files."
+                f"The folder {excerpt(name)} holds no documents. Add .md, .txt or .pdf files."
             )
         unread = sorted(set(found) - set(files))
         return [confined(folder, file, DOCUMENT_SUFFIXES) for file in files], unread

@@ -18,8 +18,8 @@ from routerchain.catalog.formats.fields import (
 from routerchain.catalog.formats.nodes import Node, refuse
 from routerchain.catalog.formats.paths import (
     DATA_SUFFIXES,
-    DOCUMENT_SUFFIXES,
     MARKDOWN_SUFFIXES,
+    TEXT_SUFFIXES,
     confined,
     visible_files,
 )
@@ -100,10 +100,12 @@ def read_prompt_infos(node: Node, folder: Path, file: Path | None, contents: Con
 
 
 def document_problems(experts: Iterable[Expert]) -> list[Problem]:
+    """Of text files alone. The others are slow to read, and routing has no need of them."""
     problems: list[Problem] = []
     for path in {path for expert in experts for path in expert.documents}:
         with reporting(Report(path, problems)):
-            read_source(path)
+            if path.suffix.lower() in TEXT_SUFFIXES:
+                read_source(path)
     return problems
 
 
@@ -160,7 +162,7 @@ def _read_folder(folder: Path, contents: Contents) -> None:
 
 def _is_expert(folder: Path, path: Path) -> bool:
     with suppress(InputError, OSError):
-        text = read_source(confined(folder, path, (*DOCUMENT_SUFFIXES, ".mdx", "")))
+        text = read_source(confined(folder, path, (*TEXT_SUFFIXES, ".mdx", "")))
         return has_front_matter(text) and _HEADER_KEY.search(text) is not None
     return False
 
@@ -196,10 +198,7 @@ def _read_markdown(folder: Path, path: Path, report: Report) -> Expert | None:
 def _markdown_expert(markdown: Markdown, folder: Path, path: Path, report: Report) -> Expert | None:
     fields = Fields(markdown.header or Node(None, 1), (*EXPERT_KEYS, "trim"), report)
     prompt, line = markdown.body, markdown.body_line
-    trim = (fields.text("trim") or "true").lower()
-    if trim not in ("true", "false"):
-        report.add(fields.node("trim").line, "'trim' is neither true nor false.", "Use either.")
-    if trim == "false":
+    if not fields.flag("trim", default=True):
         prompt = prompt.removesuffix("\n")
     else:
         line += prompt.count("\n", 0, len(prompt) - len(prompt.lstrip()))

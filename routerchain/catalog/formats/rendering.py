@@ -1,5 +1,6 @@
 """Experts and settings as plain data, and that data as YAML that any parser reads back."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -24,6 +25,10 @@ def expert_data(expert: Expert, folder: Path) -> dict[str, Any]:
         "temperature": expert.temperature,
         "response": expert.response,
         "documents": [path.relative_to(folder).as_posix() for path in expert.documents] or None,
+        "tools": list(expert.tools) or None,
+        "output": expert.output,
+        "handoff": expert.handoff or None,
+        "keywords": list(expert.keywords) or None,
         "examples": list(expert.examples) or None,
         "tests": list(expert.tests) or None,
     }
@@ -59,12 +64,12 @@ def to_yaml(data: Mapping[str, Any] | list[Any], indent: int = 0) -> str:
 def _lines(data: Mapping[str, Any] | list[Any]) -> Iterator[str]:
     if isinstance(data, list):
         for item in data:
-            first, *rest = _lines(item) if isinstance(item, Mapping) else [_one_line(item)]
+            first, *rest = _lines(item) if _has_items(item) else [_one_line(item)]
             yield f"- {first}"
             yield from _indented(rest)
         return
     for key, value in data.items():
-        if isinstance(value, Mapping | list):
+        if _has_items(value):
             yield f"{_one_line(key)}:"
             yield from _indented(list(_lines(value)))
         elif isinstance(value, str) and _fits_a_block(value):
@@ -72,6 +77,10 @@ def _lines(data: Mapping[str, Any] | list[Any]) -> Iterator[str]:
             yield from _indented(value.removesuffix("\n").split("\n"))
         else:
             yield f"{_one_line(key)}: {_one_line(value)}"
+
+
+def _has_items(value: object) -> bool:
+    return isinstance(value, Mapping | list) and bool(value)
 
 
 def _indented(lines: list[str]) -> Iterator[str]:
@@ -87,9 +96,9 @@ def _fits_a_block(text: str) -> bool:
     )
 
 
-def _one_line(value: str | float) -> str:
+def _one_line(value: object) -> str:
     if not isinstance(value, str):
-        return str(value).lower()
+        return json.dumps(value)
     if not value.isprintable():
         return double_quoted(value)
     if not _NEEDS_QUOTES.search(value):

@@ -72,7 +72,9 @@ class _EventReader:
                 "Remove the tag, or put the text in quotes.",
             )
         if isinstance(event, yaml.ScalarEvent):
-            node = Node(self._scalar(event, end), line, end)
+            node = Node(
+                self._scalar(event, end), line, end, unquoted=not (event.style or event.tag)
+            )
             self.tree.add(node)
             self._remember(event.anchor, node)
         elif isinstance(event, yaml.CollectionStartEvent):

@@ -15,7 +15,10 @@ from routerchain.catalog.problems import Problem
 from routerchain.catalog.settings import Settings
 from routerchain.core.errors import excerpt
 
-SINGLE_VALUES = ("description", "prompt", "model", "temperature", "response", "documents")
+SINGLE_VALUES = (
+    *("description", "prompt", "model", "temperature", "response", "documents"),
+    *("tools", "output", "handoff", "keywords"),
+)
 
 
 @dataclass(slots=True)
@@ -102,7 +105,7 @@ def _clash(one: Expert, other: Expert) -> bool:
 
 
 def has_value(value: object) -> bool:
-    return value not in (None, "", (), [], {})
+    return value is not False and value not in (None, "", (), [], {})
 
 
 class Keys:

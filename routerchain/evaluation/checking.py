@@ -15,6 +15,7 @@ from routerchain.catalog.problems import in_file_order
 from routerchain.classifier import Classifier, load_encoder
 from routerchain.core.decision import Decision
 from routerchain.core.errors import SetupError, excerpt
+from routerchain.routing.keywords import Keywords
 
 # With fewer examples than this, leaving one out leaves too little of the expert to judge by.
 _ENOUGH_EXAMPLES = 3
@@ -53,6 +54,7 @@ def check_catalog(
     """
     catalog, problems = check_files(source)
     problems += _without_examples(catalog)
+    problems += _taken_by_keywords(catalog)
     if catalog:
         try:
             classifier = Classifier.from_catalog(catalog, embeddings, progress=progress)
@@ -63,6 +65,17 @@ def check_catalog(
         except SetupError as error:  # the problems found so far are still worth having
             problems.append(Problem(catalog.path, None, "Routing wasn't checked.", str(error)))
     return in_file_order(problems)
+
+
+def _taken_by_keywords(catalog: Catalog) -> Iterator[Problem]:
+    keywords = Keywords(catalog)
+    for expert in catalog.with_default() if keywords else ():
+        for text, line in zip_longest(expert.examples, expert.lines.examples):
+            match = keywords.decide(text)
+            if match.sure and (taker := match.destination or DEFAULT) != expert.name:
+                message = f"{excerpt(text)} always goes to {excerpt(taker)} ({match.reason})."
+                fix = "Make the keyword a longer phrase, or move the example."
+                yield Problem(expert.path, line, message, fix, warning=True)
 
 
 def _held_out(catalog: Catalog, classifier: Classifier) -> HeldOut:

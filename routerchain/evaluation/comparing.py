@@ -10,15 +10,21 @@ from typing import Any
 from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.catalog.catalog import BUNDLED
 from routerchain.catalog.expert import DEFAULT
+from routerchain.catalog.formats.paths import TEXT_SUFFIXES
 from routerchain.catalog.formats.syntax import read_source
 from routerchain.classifier import Classifier
 from routerchain.core.errors import InputError, excerpt
+from routerchain.core.files import read_bytes
 from routerchain.evaluation.cases import CaseSource, load_cases, tests_of
 from routerchain.evaluation.changes import CatalogDiff, Cause, ExpertChange, Move
 from routerchain.evaluation.revisions import Revision
 from routerchain.evaluation.running import decide_all
+from routerchain.routing.keywords import Keywords
 
-_FIELDS = ("description", "prompt", "model", "temperature", "response")
+_FIELDS = (
+    *("description", "prompt", "model", "temperature", "response"),
+    *("tools", "output", "handoff", "keywords"),
+)
 _NEIGHBOURS = 5
 _LIKE_ENOUGH = 0.35  # below this, a text is the nearest only for want of a near one
 
@@ -135,8 +141,11 @@ def _changed_experts(before: Catalog, after: Catalog) -> Iterator[ExpertChange]:
             yield ExpertChange(new.name, fields, *lists)
 
 
-def _documents(expert: Expert, catalog: Catalog) -> dict[Path, str]:
-    return {path.relative_to(catalog.folder): read_source(path) for path in expert.documents}
+def _documents(expert: Expert, catalog: Catalog) -> dict[Path, str | bytes]:
+    def content(path: Path) -> str | bytes:
+        return read_source(path) if path.suffix.lower() in TEXT_SUFFIXES else read_bytes(path)
+
+    return {path.relative_to(catalog.folder): content(path) for path in expert.documents}
 
 
 def _only_in(texts: tuple[str, ...], others: tuple[str, ...]) -> list[str]:
@@ -183,12 +192,8 @@ def _moves(
     progress: bool | None,
 ) -> Iterator[Move]:
     texts = list(questions)
-    was, now = (
-        [decision.destination or DEFAULT for decision in decide_all(router, texts, progress)]
-        if router
-        else [DEFAULT] * len(texts)
-        for router in routers
-    )
+    was = _destinations(texts, before, routers[0], progress)
+    now = _destinations(texts, after, routers[1], progress)
     for text, old, new in zip(texts, was, now, strict=True):
         if old != new:
             right_before, right_after = questions[text]
@@ -197,6 +202,16 @@ def _moves(
                 effect = "fixed" if new == right_after else "broken"
             cause = _cause(text, new, before, routers[1])
             yield Move(text, old, new, right_after, effect, cause)
+
+
+def _destinations(
+    texts: list[str], catalog: Catalog, router: Classifier | None, progress: bool | None
+) -> list[str]:
+    if router is None:
+        return [DEFAULT] * len(texts)
+    by_keyword = map(Keywords(catalog).decide, texts)
+    pairs = zip(by_keyword, decide_all(router, texts, progress), strict=True)
+    return [(match if match.sure else other).destination or DEFAULT for match, other in pairs]
 
 
 def _cause(text: str, name: str, before: Catalog, router: Classifier | None) -> Cause | None:

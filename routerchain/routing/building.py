@@ -6,6 +6,7 @@ from routerchain.catalog import Catalog
 from routerchain.core.errors import InputError
 from routerchain.core.router import Router, as_router
 from routerchain.routing.cascade import Cascade
+from routerchain.routing.keywords import keywords_first
 from routerchain.routing.local import LocalRouter
 
 RouterKind: TypeAlias = Literal["cascade", "embedding", "llm"]
@@ -19,9 +20,9 @@ def build_router(
     *,
     progress: bool | None = None,
 ) -> Router:
-    """The router of a kind for a catalog. A router is returned as it is."""
+    """The router of a kind for a catalog. A given router decides after its keywords."""
     if not isinstance(router, str):
-        return as_router(router)
+        return keywords_first(catalog, as_router(router))
     if checked_kind(router) == "embedding":
         return LocalRouter.from_catalog(catalog, embeddings, progress=progress)
 

@@ -18,6 +18,7 @@ from routerchain.models.failures import failure_name
 from routerchain.models.loading import load_model, resolve_model
 from routerchain.models.naming import DEFAULT, Namer
 from routerchain.models.run import Run
+from routerchain.routing.keywords import Keywords
 from routerchain.routing.prompts import (
     NAME_ONLY_TEMPLATE,
     CatalogExamples,
@@ -44,6 +45,7 @@ class LLMRouter(Router):
 
     def __init__(self, catalog: Catalog, llm: Any) -> None:
         self._catalog, self._namer, self._deadline = catalog, Namer(llm), Deadline()
+        self._keywords = Keywords(catalog)
         self._examples = CatalogExamples(catalog, DEFAULT)
 
     @classmethod
@@ -51,7 +53,7 @@ class LLMRouter(Router):
         return cls(catalog, resolve_model(llm, catalog) or load_model())
 
     def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
-        return one_by_one(self._decision, questions)
+        return self._keywords.before(partial(one_by_one, self._decision), questions)
 
     def _decision(self, question: Question) -> Steps[Decision]:
         if not question.text.strip():

@@ -12,6 +12,7 @@ from routerchain.core.steps import Steps, threaded
 from routerchain.core.workers import workers_for
 from routerchain.routing.doubts import doubted
 from routerchain.routing.follow_ups import FollowUps
+from routerchain.routing.keywords import Keywords
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class LocalRouter(Router):
     follow_ups: FollowUps
     is_remote: bool
     """True with the caller's own embeddings, which may wait for a provider."""
+    keywords: Keywords
 
     @classmethod
     def from_catalog(
@@ -36,7 +38,7 @@ class LocalRouter(Router):
             catalog, encoder, threshold=threshold, progress=progress
         )
         follow_ups = FollowUps(catalog, classifier, encoder)
-        return cls(catalog, classifier, follow_ups, encoder.is_remote)
+        return cls(catalog, classifier, follow_ups, encoder.is_remote, Keywords(catalog))
 
     def with_threshold(self, threshold: float | None) -> Self:
         if threshold in (None, self.classifier.threshold):
@@ -44,6 +46,9 @@ class LocalRouter(Router):
         return replace(self, classifier=self.classifier.with_threshold(threshold))
 
     def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
+        return self.keywords.before(self._by_meaning, questions)
+
+    def _by_meaning(self, questions: list[Question]) -> Steps[list[Decision]]:
         characters = sum(len(question.text) for question in questions)
         workers = workers_for(characters, remote=self.is_remote)
         decisions: list[Decision] = yield threaded(partial(self._classify, questions), workers)

@@ -34,10 +34,12 @@ class _Words:
 class RuleRouter(Router):
     """The first rule that matches decides."""
 
-    def __init__(self, rules: Mapping[str | None, Rule | Iterable[Rule]]) -> None:
+    def __init__(
+        self, rules: Mapping[str | None, Rule | Iterable[Rule]] | list[tuple[str | None, str]]
+    ) -> None:
         self._tests = [
             (_matcher(name, rule), Decision(name, reason=f"rules: {_label(rule)}"))
-            for name, given in rules.items()
+            for name, given in (rules if isinstance(rules, list) else rules.items())
             for rule in _listed(given)
         ]
         if not self._tests:

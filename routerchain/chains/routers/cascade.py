@@ -14,6 +14,7 @@ from routerchain.core.router import Router
 from routerchain.models.loading import resolve_model
 from routerchain.routing.building import RouterKind, checked_kind
 from routerchain.routing.cascade import Cascade
+from routerchain.routing.keywords import keywords_first
 
 
 class CascadeRouterChain(RouterChain):
@@ -78,9 +79,10 @@ class CascadeRouterChain(RouterChain):
 
 
 def router_chain_for(router: RouterKind | Any, catalog: Catalog, llm: Any, embeddings: Any) -> Any:
-    """The router chain of a kind for a catalog. A router is returned as it is."""
+    """The router chain of a kind for a catalog. A given router decides after its keywords."""
     if not isinstance(router, str):
-        return router
+        plain = keywords_first(catalog, given := router_of(router))
+        return router if plain is given else plain
     if checked_kind(router) == "cascade":
         return CascadeRouterChain.from_catalog(catalog, llm, embeddings)
     if router == "embedding":

@@ -22,6 +22,7 @@ from pathlib import Path
 
 from fastapi.testclient import TestClient
 
+from benchmarks import start
 from routerchain import Catalog, EmbeddingRouterChain, MultiPromptChain, catalog_graph
 from routerchain.documents import DocumentIndex
 from routerchain.server import create_app
@@ -61,18 +62,6 @@ def row(label, *times):
 
 def heading(*titles):
     print(f"\n| {' | '.join(titles)} |\n|---|{'---:|' * (len(titles) - 1)}")
-
-
-def start_up():
-    heading("New process", "Time")
-    classic = "from langchain_classic.chains.router import MultiPromptChain"
-    row(
-        "Importing langchain-classic's `MultiPromptChain`",
-        seconds(lambda: python("-c", classic), 9),
-    )
-    row("`routerchain --help`", seconds(command("--help"), 9))
-    row("`routerchain route`", seconds(command("route", "Can I sublet my flat?"), 9))
-    row("`routerchain ask`", seconds(command("ask", "Can I sublet my flat?", "-m", MODEL), 3))
 
 
 def turn_times(catalog, questions, repeats):
@@ -172,7 +161,8 @@ def main():
         os.environ.pop("OPENAI_API_BASE", None)
         os.environ.update(OPENAI_BASE_URL=provider.url, OPENAI_API_KEY="fake")
         os.environ["ROUTERCHAIN_CACHE"] = scratch
-        start_up()
+        start.report()
+        command("route", "hello")()  # puts the encoder in the cache
         usual, large = (job_times(Path(scratch, str(n)), routes, cases, n) for n in (1, 10))
         heading("Job", "Usual", "Ten times")
         for name in usual:

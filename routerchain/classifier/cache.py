@@ -37,8 +37,12 @@ def code_digest() -> str:
     return digest([zlib.crc32(path.read_bytes()) for path in files])
 
 
+def arrays_path(kind: str, name: str) -> Path:
+    return cache_folder() / kind / f"{name}.npz"
+
+
 def load_arrays(kind: str, name: str) -> Arrays | None:
-    path = cache_folder() / kind / f"{name}.npz"
+    path = arrays_path(kind, name)
     try:
         with path.open("rb") as file, np.load(file) as archive:
             arrays = dict(archive)
@@ -58,7 +62,7 @@ def save_arrays(kind: str, name: str, arrays: Arrays) -> None:
     np.savez(archive, allow_pickle=False, **arrays, contents=[name, *arrays])
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(folder / f"{name}.npz", archive.getvalue())
+        write_atomically(arrays_path(kind, name), archive.getvalue())
     except OSError:
         _warn_unwritable(cache_folder())
     with suppress(OSError):  # another process may be deleting the same files

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from routerchain.catalog import Catalog
 from routerchain.classifier.adapter import Embeddings, EmbeddingsEncoder
+from routerchain.classifier.cache import arrays_path
 from routerchain.classifier.download import source_of
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.language import is_foreign
@@ -52,6 +53,11 @@ def load_encoder(embeddings: EncoderChoice = None, catalog: Catalog | None = Non
     from routerchain.models.loading import resolve_embeddings
 
     return EmbeddingsEncoder(resolve_embeddings(embeddings))
+
+
+def is_stored(name: str) -> bool:
+    """Whether this names a local model that loads from the cache, with nothing to fetch."""
+    return not _PROVIDER.match(name) and arrays_path("encoders", source_of(name).key).is_file()
 
 
 def encoder_name(catalog: Catalog | None) -> str:

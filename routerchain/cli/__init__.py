@@ -3,6 +3,8 @@
 Those modules import the library inside their functions, so that `--help` stays quick.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -31,9 +33,13 @@ COMMANDS = {
     "serve": "serve",
     "sessions": "sessions",
 }
+_OBJECTS_AT_START = 500_000
+"""The first collection of garbage waits for this many objects. `ask` makes about 300,000."""
 
 
 def main(args: Sequence[str] | None = None) -> None:
+    if args is None and sys.argv[1:2] != ["run"]:
+        _start_and_end_quickly()
     args = sys.argv[1:] if args is None else list(args)
     if args[:1] != ["run"]:  # an old program keeps the streams that Python gave it
         sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115 (it was closed)
@@ -46,6 +52,21 @@ def main(args: Sequence[str] | None = None) -> None:
         sys.exit(130)
     except Exception as error:
         fail(explain(error))
+
+
+def _start_and_end_quickly() -> None:
+    """Spare the process from searching its imports for garbage: a third of the time of `ask`."""
+    usual = gc.get_threshold()
+
+    def end_of_start(phase: str, info: object) -> None:
+        gc.set_threshold(*usual)
+        gc.callbacks.remove(end_of_start)
+
+    gc.set_threshold(_OBJECTS_AT_START)
+    gc.callbacks.append(end_of_start)
+    atexit.register(gc.freeze)  # or Python searches them several times more as it exits
+    # numpy's threads otherwise spin for a tenth of a second when they start, and after each job.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
 
 
 def _app_for(args: list[str]) -> typer.Typer:

@@ -1,5 +1,6 @@
 """What `ask` and `chat` share: answering a question, or showing the prompt if there's no model."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -49,12 +50,19 @@ def open_assistant(
     sessions: Any = None,
 ) -> "Assistant":
     from routerchain.answering.assistant import Assistant
-    from routerchain.models.loading import LOCAL, configured_model
+    from routerchain.classifier.loading import encoder_name, is_stored, load_encoder
+    from routerchain.models.loading import LOCAL, configured_model, resolve_model
 
     # The local model routes worse than the classifier that it would correct.
     if router == "cascade" and configured_model(model, catalog) in (LOCAL, None):
         router = "embedding"
-    return Assistant.from_catalog(catalog, model, router, encoder, sessions=sessions)
+    # Importing a model's client is most of the start, and the encoder loads without the GIL. One
+    # that has yet to be fetched is left to this thread, where Ctrl-C stops the download.
+    with ThreadPoolExecutor(1) as pool:
+        if router != "llm" and is_stored(name := encoder or encoder_name(catalog)):
+            pool.submit(load_encoder, name)
+        llm = resolve_model(model, catalog)
+    return Assistant.from_catalog(catalog, llm, router, encoder, sessions=sessions)
 
 
 def answer(

@@ -9,6 +9,7 @@ The path of a question, with the module for each step:
 4. `scoring`      Kernel `ridge` regression turns those similarities into a score for each expert.
 5. `calibration`  Scores become probabilities, with some left over for "no expert fits".
 6. `classifier`   The likeliest expert gets the question if it reaches the threshold.
+   `certainty`    The decision is `sure` if the nearest examples and the wording bear it out.
 
 A large catalog first tries steps 3 to 5 on a static embedding, and exits early if the question is
 easy. `fitting` makes the `model` from the `examples`, and `cache` keeps it. `download` and

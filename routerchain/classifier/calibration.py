@@ -1,7 +1,7 @@
 """From scores to probabilities.
 
 Two questions are asked of a text's scores. Does any label fit? That depends on how far the best
-score stands above those of unrelated questions. If one does, which? That is a softmax.
+score stands above those of questions that fit none. If one does, which? That is a softmax.
 """
 
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ SPREADS_ABOVE_NOISE = 1.3
 SHARE_OF_GAP = 0.25
 LEAST_SPREAD = 0.017
 LEAST_CHANCE = 0.02
+PAST_NEAR_TOPICS = 1.55
+MOST_EXAMPLES_REFUSED = 0.14
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,20 @@ class Level:
     """How far above `noise` a score gives even odds that a label fits."""
 
     @classmethod
-    def fit(cls, unrelated: Floats, held_out: Floats) -> Self:
-        """From the best scores of unrelated questions, and examples' own held-out scores."""
+    def fit(cls, unrelated: Floats, held_out: Floats, near: Floats) -> Self:
+        """From the best scores of unrelated questions, examples' own held-out scores, and the best
+        scores that examples get when their whole expert is left out, which are `near` the topic."""
         low, noise, high = np.quantile(unrelated, [0.25, 0.5, 0.75]).tolist()
         spread = max((high - low) / 1.35, LEAST_SPREAD)  # a standard deviation, outliers aside
         gap = max(float(np.median(held_out)) - noise, 0.0) if len(held_out) else 0.0
-        return cls(max(noise, 0.0), SPREADS_ABOVE_NOISE * spread + SHARE_OF_GAP * gap)
+        noise, scale = max(noise, 0.0), SPREADS_ABOVE_NOISE * spread + SHARE_OF_GAP * gap
+        if len(near) and len(held_out) > 1:
+            # Where experts are close to each other, so are the questions that none of them takes.
+            # Even odds then lie beyond those, as far as that refuses few of the experts' own.
+            wanted = noise + PAST_NEAR_TOPICS * (float(np.median(near)) - noise)
+            affordable = float(np.quantile(held_out, MOST_EXAMPLES_REFUSED))
+            noise = max(noise, min(wanted, affordable) - scale)
+        return cls(noise, scale)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Making decisions with a fitted model."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
@@ -13,7 +12,7 @@ import numpy as np
 
 from routerchain.catalog import Catalog
 from routerchain.classifier import cache
-from routerchain.classifier.arrays import Floats
+from routerchain.classifier.certainty import Certainty, Estimate
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, plain
 from routerchain.classifier.features import (
@@ -25,7 +24,6 @@ from routerchain.classifier.features import (
     static_features,
 )
 from routerchain.classifier.fitting import Fitting
-from routerchain.classifier.lexical import count_terms
 from routerchain.classifier.loading import EncoderChoice, load_encoder
 from routerchain.classifier.model import Model, margin
 from routerchain.classifier.passages import (
@@ -41,10 +39,6 @@ from routerchain.limits import checked_question
 
 DEFAULT_THRESHOLD = 0.5
 SHORTLIST = 10
-SURE = 0.82
-SURE_OF_NONE = 0.97
-SURE_WITHOUT_EXAMPLES = 0.97
-ENOUGH_EXAMPLES = 5
 _BATCH = 256
 
 
@@ -74,10 +68,7 @@ class Classifier:
         self._vocabulary = model.vocabulary
         self._names = [name for name in examples.destinations if name is not None]
         self._exact = examples.exact_labels()
-        # The less a catalog shows by example, the less its confidence is to be relied on.
-        counts = Counter(row.label for row in examples.rows if row.kind == "example")
-        shown = np.mean([min(counts[i] / ENOUGH_EXAMPLES, 1) for i in range(len(self._names))])
-        self._least_sure = float(shown * SURE + (1 - shown) * SURE_WITHOUT_EXAMPLES)
+        self._certainty = Certainty.of(examples)
 
     @classmethod
     def from_catalog(
@@ -273,7 +264,7 @@ class Classifier:
         held_out = Fitting(self._examples, self._encoder, None).held_out(self._model.full.space)
         rows = [row for row in self._examples.rows if row.kind == "example"]
         return [
-            (row.text, self._examples.destinations[row.label], self._decision(row.text, chances))
+            (row.text, self._examples.destinations[row.label], self._decision(Estimate(chances)))
             for row, chances in zip(rows, held_out, strict=True)
         ]
 
@@ -281,15 +272,15 @@ class Classifier:
         self, texts: Sequence[str], explain: bool, embedded: Embedded | None
     ) -> list[Decision]:
         passages = {text: self._passages(text) for text in texts if text.strip()}
-        chances = self._probabilities(list(chain(*passages.values())), embedded)
+        estimates = self._estimates(list(chain(*passages.values())), embedded)
         decisions = []
         for text in texts:
             if text not in passages:
                 decisions.append(Decision(None, 1.0, (), "embedding: the question is empty"))
                 continue
-            combined = combine([chances[part] for part in passages[text]], len(self._names))
+            combined = combine([estimates[part] for part in passages[text]], len(self._names))
             exact = self._exact.get(text, self._exact.get(plain(text)))
-            made = self._decision(" ".join(passages[text]), combined, exact)
+            made = self._decision(combined, exact)
             decisions.append(replace(made, nearest=self.nearest(text)) if explain else made)
         return decisions
 
@@ -299,9 +290,9 @@ class Classifier:
         passages = split_passages(text)
         return passages if len(passages) <= ENCODED_PASSAGES else self._selector.select(passages)
 
-    def _probabilities(self, texts: Sequence[str], embedded: Embedded | None) -> dict[str, Floats]:
+    def _estimates(self, texts: Sequence[str], embedded: Embedded | None) -> dict[str, Estimate]:
         """Each label's probability: from the early exit where it is sure, else from the encoder."""
-        chances = {}
+        estimates = {}
         for early_exit in self._model.early_exits:
             for text in texts:
                 quick = early_exit.tier.probabilities(
@@ -311,12 +302,12 @@ class Classifier:
                     margin(quick) > early_exit.least_margin
                     and quick[: len(self._names)].max() >= self.threshold
                 ):
-                    chances[text] = quick
-        unsettled = [text for text in dict.fromkeys(texts) if text not in chances]
+                    estimates[text] = Estimate(quick)
+        unsettled = [text for text in dict.fromkeys(texts) if text not in estimates]
         if unsettled:
-            full = map(self._model.full.probabilities, self._features(unsettled, embedded))
-            chances.update(zip(unsettled, full, strict=True))
-        return chances
+            full = map(self._model.full.estimate, self._features(unsettled, embedded))
+            estimates.update(zip(unsettled, full, strict=True))
+        return estimates
 
     def _features(
         self, texts: Sequence[str], embedded: Embedded | None = None
@@ -327,32 +318,27 @@ class Classifier:
         for text in texts:
             yield extract_features(text, poolings.get(text, average), encoder, self._vocabulary)
 
-    def _decision(self, text: str, chances: Floats, exact: int | None = None) -> Decision:
-        experts = len(self._names)
+    def _decision(self, estimate: Estimate, exact: int | None = None) -> Decision:
+        (chances, evidence), experts = estimate, len(self._names)
         order = (-chances[:experts]).argsort(kind="stable")[:SHORTLIST].tolist()
         if exact is not None:
-            chances = (np.arange(len(chances)) == exact).astype(np.float32)
+            chances, evidence = (np.arange(len(chances)) == exact).astype(np.float32), None
             order = [i for i in dict.fromkeys([exact, *order]) if i < experts][:SHORTLIST]
         ranking = tuple([(self._names[i], chances.item(i)) for i in order])
         name, chance = ranking[0]
         if chance >= self.threshold and exact != experts:
             reason = "embedding" if exact is None else "embedding: the question is an example"
-            return Decision(name, chance, ranking, reason, chance >= self._sure)
+            return Decision(
+                name, chance, ranking, reason, self._certainty.of_label(chance, evidence)
+            )
 
         none_fits = max(1 - float(chances[:experts].sum()), 0.0)
-        like_negatives = float(chances[experts:].sum()) >= self._sure
-        sure = like_negatives or (none_fits >= max(SURE_OF_NONE, self._sure) and self._knows(text))
+        sure = none_fits >= self.threshold and (
+            self._certainty.of_label(float(chances[experts:].sum()), evidence)
+            or self._certainty.of_none(none_fits, evidence)
+        )
         why = "no expert fits" if none_fits >= 0.5 else "no expert is likely enough"
         return Decision(None, none_fits, ranking, f"embedding: {why}", sure)
-
-    def _knows(self, text: str) -> bool:
-        """Whether the text is mostly in the catalog's words. If not, that it is like nothing there
-        proves little: it may be in a language or a jargon that an LLM would follow."""
-        return self._vocabulary.tfidf(count_terms(text)).coverage >= 0.5
-
-    @property
-    def _sure(self) -> float:
-        return max(self._least_sure, self._threshold)
 
     @cached_property
     def _selector(self) -> PassageSelector:

@@ -14,7 +14,7 @@ from routerchain.classifier.examples import Examples, background
 from routerchain.classifier.features import Features, Space, static_features
 from routerchain.classifier.lexical import Vocabulary, count_terms
 from routerchain.classifier.model import EarlyExit, Model, Tier, margin
-from routerchain.classifier.scoring import Regression
+from routerchain.classifier.scoring import LANDMARKS, Regression
 
 LEXICAL_SHARES = (0.15, 0.5, 0.95)
 EXTRA_POOLING_WEIGHT = 0.6
@@ -25,6 +25,9 @@ EXIT_UNRELATED = 0.03
 LEAST_MARGIN = 3.0
 _HELD_OUT_ROWS = 3000
 _TRIAL_ROWS = 600
+_TRIAL_LABELS = 40
+_LARGEST_LEFT_OUT = 1000
+_FOLDS = 3
 
 
 class Fitting:
@@ -55,7 +58,13 @@ class Fitting:
 
     def held_out(self, space: Space) -> Iterator[Floats]:
         """Every example's probabilities, each as if the catalog lacked it."""
-        return self._tier(self.features, space, self._example_rows)[1]
+        rows = self._example_rows
+        if len(self._labels) <= LANDMARKS:
+            return self._tier(self.features, space, rows)[1]
+        # An example that shapes a cluster's centre isn't quite left out, so they take turns.
+        folds = [rows[start::_FOLDS] for start in range(_FOLDS)]
+        chances = [iter(list(self._tier(self.features, space, f, unseen=f)[1])) for f in folds]
+        return (next(chances[i % _FOLDS]) for i in range(len(rows)))
 
     def _full_space(self) -> Space:
         centre = self._centre(self.features)
@@ -67,7 +76,7 @@ class Fitting:
 
     def _best_of(self, spaces: Sequence[Space]) -> Space:
         """The first, unless a later one routes held-out examples better by more than chance."""
-        some_labels = _spread(np.arange(self._labels[-1] + 1), 40)
+        some_labels = _spread(np.arange(self._labels[-1] + 1), _TRIAL_LABELS)
         each = _TRIAL_ROWS // len(some_labels)
         groups = [_spread(np.flatnonzero(self._labels == label), each) for label in some_labels]
         rows = np.concatenate(groups)
@@ -109,11 +118,11 @@ class Fitting:
         return centre
 
     def _tier(
-        self, features: Sequence[Features], space: Space, rows: Ints
+        self, features: Sequence[Features], space: Space, rows: Ints, unseen: Ints | None = None
     ) -> tuple[Tier, Iterator[Floats]]:
         """A fitted tier, and its held-out probabilities for `rows`, made as they are read."""
         points = [space.place(each) for each in features]
-        fit = Regression(points, self._labels, len(self.vocabulary.hashes))
+        fit = Regression(points, self._labels, len(self.vocabulary.hashes), unseen)
 
         best = np.zeros(len(points), np.float32)
         unrelated = np.arange(len(self._labels), len(points))
@@ -121,12 +130,20 @@ class Fitting:
         for row, scores in zip(rows, fit.held_out_scores(rows), strict=True):
             best[row] = scores[self._labels[row]]
         coverage = np.array([each.coverage for each in features])
-        calibration = self._calibration(best, rows, coverage >= 0.5)
+        calibration = self._calibration(best, self._near_topic(fit), rows, coverage >= 0.5)
 
         chances = map(calibration.probabilities, fit.held_out_scores(rows), coverage[rows].tolist())
         return Tier(space, fit.shards, calibration), chances
 
-    def _calibration(self, scores: Floats, rows: Ints, covered: Bools) -> Calibration:
+    def _near_topic(self, fit: Regression) -> Floats:
+        """Each text's best score if its expert were not in the catalog. NaN for those not tried."""
+        best = np.full(len(self._labels), np.nan, np.float32)
+        sizes = np.bincount(self._labels)[: self._experts]
+        for label in _spread(np.flatnonzero(sizes <= _LARGEST_LEFT_OUT), _TRIAL_LABELS).tolist():
+            best[self._labels == label] = fit.scores_without(label)[:, : self._experts].max(axis=1)
+        return best
+
+    def _calibration(self, scores: Floats, near: Floats, rows: Ints, covered: Bools) -> Calibration:
         rows = rows[self._labels[rows] < self._experts]
 
         def level(kind: Bools) -> Level | None:
@@ -134,7 +151,9 @@ class Fitting:
                 return None
             languages = [each for each in self._languages if kind[each].mean() > 0.5]
             languages = languages or self._languages  # a multilingual encoder covers them all
-            return Level.fit(scores[self._own_language(languages)], scores[rows[kind[rows]]])
+            own = rows[kind[rows]]
+            tried = own[~np.isnan(near[own])]
+            return Level.fit(scores[self._own_language(languages)], scores[own], near[tried])
 
         levels = [each for each in (level(covered), level(~covered)) if each]
         return Calibration(levels[0], levels[-1])

@@ -5,23 +5,29 @@ from itertools import compress
 
 import numpy as np
 
-from routerchain.classifier.arrays import Ints
+from routerchain.classifier.arrays import Bools, Ints
 from routerchain.classifier.features import Point
 from routerchain.classifier.lexical import SparseVector
 
 _TERMS_KEPT = 200
 
 
-def choose_landmarks(points: Sequence[Point], labels: Ints, most: int) -> Sequence[Point]:
-    """The points themselves if they are few; else the centres of clusters within each label."""
-    if len(points) <= most:
-        return points
+def choose_landmarks(
+    points: Sequence[Point], labels: Ints, most: int, unseen: Bools
+) -> list[Sequence[Point]]:
+    """For each label, its points if they are few; else the centres of their clusters.
+
+    A point that is `unseen` shapes no centre.
+    """
     sizes = np.bincount(labels)
     each = max(k for k in range(1, most + 1) if np.minimum(sizes, k).sum() <= most)
-    landmarks: list[Point] = []
+    landmarks = []
     for end, size in zip(sizes.cumsum(), sizes, strict=True):
         own = points[end - size : end]
-        landmarks += own if size <= each else map(_centre, _clusters(own, each))
+        if size > each:
+            seen = list(compress(own, ~unseen[end - size : end])) or own
+            own = [_centre(cluster) for cluster in _clusters(seen, min(each, len(seen)))]
+        landmarks.append(own)
     return landmarks
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from routerchain.classifier.arrays import Floats
 from routerchain.classifier.cache import Arrays
 from routerchain.classifier.calibration import Calibration
+from routerchain.classifier.certainty import Estimate, Evidence
 from routerchain.classifier.features import Features, Space
 from routerchain.classifier.lexical import Vocabulary
 from routerchain.classifier.scoring import Shard
@@ -24,9 +25,23 @@ class Tier:
     calibration: Calibration
 
     def probabilities(self, features: Features) -> Floats:
+        return self._probabilities(self._compare(features), features.coverage)
+
+    def estimate(self, features: Features) -> Estimate:
+        """The probabilities, and the evidence by which to tell whether they are sure."""
+        compared = self._compare(features)
+        chances = self._probabilities(compared, features.coverage)
+        nearest = np.concatenate([shard.nearest(each) for shard, each in compared]).tolist()
+        own = nearest.pop(chances.argmax())
+        return Estimate(chances, Evidence(own, max([0.0, *nearest]), features.terms.coverage))
+
+    def _compare(self, features: Features) -> list[tuple[Shard, Floats]]:
         point = self.space.place(features)
-        scores = np.concatenate([shard.scores(point) for shard in self.shards])
-        return self.calibration.probabilities(scores, features.coverage)
+        return [(shard, shard.landmarks.similarities(point)) for shard in self.shards]
+
+    def _probabilities(self, compared: list[tuple[Shard, Floats]], coverage: float) -> Floats:
+        scores = np.concatenate([shard.scores(similarities) for shard, similarities in compared])
+        return self.calibration.probabilities(scores, coverage)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from itertools import chain
 import numpy as np
 
 from routerchain.classifier.arrays import Floats, unit
+from routerchain.classifier.certainty import Estimate
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, background
 from routerchain.core.terms import terms_of
@@ -86,10 +87,11 @@ def _frequencies(texts: Iterable[str]) -> Iterable[tuple[str, int]]:
     return Counter(term for text in texts for term in set(terms_of(text))).items()
 
 
-def combine(probabilities: Sequence[Floats], experts: int) -> Floats:
+def combine(estimates: Sequence[Estimate], experts: int) -> Estimate:
     """The mean of passages' probabilities, weighted steeply towards those that fit an expert."""
-    if len(probabilities) == 1:
-        return probabilities[0]
-    table = np.array(probabilities)
+    if len(estimates) == 1:
+        return estimates[0]
+    table = np.array([estimate.chances for estimate in estimates])
     weights = table[:, :experts].max(axis=1).astype(np.float64) ** 4 + 1e-30
-    return np.asarray(np.average(table, axis=0, weights=weights), np.float32)
+    chances = np.asarray(np.average(table, axis=0, weights=weights), np.float32)
+    return Estimate(chances, estimates[weights.argmax()].evidence)

@@ -53,3 +53,9 @@ class NystromRidge:
         leverage = ((rows @ self._inverse) * rows).sum(axis=1, keepdims=True)
         scores: Doubles = targets - (targets - rows @ self.weights) / (1 - leverage)
         return scores
+
+    def leave_out(self, rows: Doubles, targets: NDArray[Any]) -> Doubles:
+        """The scores of some of the examples, as if the fit had included none of them."""
+        kept = np.eye(len(rows)) - rows @ self._inverse @ rows.T
+        scores: Doubles = targets - np.linalg.solve(kept, targets - rows @ self.weights)
+        return scores

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -14,8 +15,8 @@ from routerchain.classifier.ridge import NystromRidge
 LANDMARKS = 2048
 SHARPNESS = 2.25
 RIDGE = 0.1
-SMALL_LABEL_BOOST = 0.3
-MOST_BOOST = 4.0
+SMALL_LABEL_BOOST = 0.4
+MOST_BOOST = 6.0
 _BATCH = 1024
 
 
@@ -32,9 +33,15 @@ class Shard:
     landmarks: PointIndex
     weights: Floats
     """Labels by landmarks."""
+    starts: Ints
+    """Each label's first landmark."""
 
-    def scores(self, point: Point) -> Floats:
-        return dots(self.weights, kernel(self.landmarks.similarities(point)))
+    def scores(self, similarities: Floats) -> Floats:
+        return dots(self.weights, kernel(similarities))
+
+    def nearest(self, similarities: Floats) -> Floats:
+        """The greatest of each label's similarities."""
+        return np.maximum.reduceat(similarities, self.starts)
 
 
 class Regression:
@@ -42,10 +49,18 @@ class Regression:
 
     Each label needs a landmark, and a fit's memory is the square of its landmarks. So the labels of
     a very large catalog are divided among shards, each fitted to its own labels' points.
+    The `unseen` points are fitted, but are kept out of any cluster that makes a landmark.
     """
 
-    def __init__(self, points: Sequence[Point], labels: Ints, vocabulary_size: int) -> None:
+    def __init__(
+        self,
+        points: Sequence[Point],
+        labels: Ints,
+        vocabulary_size: int,
+        unseen: Ints | None = None,
+    ) -> None:
         self._points, self._labels = points, labels
+        self._unseen = np.isin(np.arange(len(labels)), [] if unseen is None else unseen)
         sizes = np.bincount(labels)
         # New questions land further from a label that has few examples, so it would seldom win.
         self._boost = np.minimum((sizes.max() / sizes) ** SMALL_LABEL_BOOST, MOST_BOOST)
@@ -68,14 +83,26 @@ class Regression:
                 parts.append((scores * self._boost[run]).astype(np.float32))
             yield from np.hstack(parts)
 
+    def scores_without(self, label: int) -> Floats:
+        """The scores of a label's points, as if the catalog lacked that label. Not boosted."""
+        at = next(i for i, run in enumerate(self._runs) if label <= run[-1])
+        run, rows = self._runs[at], np.flatnonzero(self._labels == label)
+        values = self._kernel(self.shards[at].landmarks, rows)
+        scores = self._fits[at].leave_out(values, self._one_hot(rows, run))
+        return np.asarray(scores, np.float32)
+
     def _fit(self, run: Ints, vocabulary_size: int) -> tuple[NystromRidge, Shard]:
         rows = self._rows(run)
         points = [self._points[row] for row in rows]
-        landmarks = choose_landmarks(points, self._labels[rows] - run[0], LANDMARKS)
+        groups = choose_landmarks(
+            points, self._labels[rows] - run[0], LANDMARKS, self._unseen[rows]
+        )
+        landmarks = list(chain(*groups))
         index = PointIndex.build(landmarks, vocabulary_size)
         batches = ((self._kernel(index, each), self._one_hot(each, run)) for each in _batches(rows))
         fit = NystromRidge(kernel(index.similarity_table(landmarks)), batches, RIDGE)
-        return fit, Shard(index, (fit.weights * self._boost[run]).T.astype(np.float32, order="C"))
+        weights = (fit.weights * self._boost[run]).T.astype(np.float32, order="C")
+        return fit, Shard(index, weights, np.cumsum([0, *map(len, groups[:-1])]))
 
     def _rows(self, run: Ints) -> Ints:
         return np.flatnonzero(np.isin(self._labels, run))

@@ -1,0 +1,78 @@
+"""When a decision needs no second opinion.
+
+Confidence alone won't do. It is calibrated on the catalog's examples, and real questions are less
+tidy. Confident mistakes on them have two marks: another expert has an example just as near, or
+much of the wording is new to the catalog.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from routerchain.classifier.arrays import Floats
+from routerchain.classifier.examples import Examples
+
+SURE = 0.82
+"""The confidence that is enough where there is no other evidence."""
+SURE_OF_NONE = 0.97
+LEAST_WITH_EXAMPLES, LEAST_WITHOUT_EXAMPLES = 0.6, 0.97
+ENOUGH_EXAMPLES = 5
+
+# A logistic regression of being right, over catalogs drawn from HINT3, BANKING77 and CLINC150.
+PER_LOG_ODDS, PER_LEAD, PER_OVERLAP, INTERCEPT = 0.82, 7.7, 2.0, -1.8
+MOST_LEAD = 0.2
+LEAST_LOG_ODDS = 1.8
+
+UNLIKE = 0.4
+KNOWN_WORDING = 0.5
+
+
+class Evidence(NamedTuple):
+    """What the catalog's texts say of a question, apart from its scores."""
+
+    own: float
+    """Its similarity to the nearest text of its likeliest label."""
+    rival: float
+    """Its similarity to the nearest text of any other label."""
+    overlap: float
+    """The share of its wording that the catalog has."""
+
+
+class Estimate(NamedTuple):
+    chances: Floats
+    evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class Certainty:
+    least_confidence: float
+
+    @classmethod
+    def of(cls, examples: Examples) -> Self:
+        """The less a catalog shows by example, the less its confidence is to be relied on."""
+        counts = Counter(row.label for row in examples.rows if row.kind == "example")
+        experts = sum(name is not None for name in examples.destinations)
+        shown = sum(min(counts[label] / ENOUGH_EXAMPLES, 1) for label in range(experts)) / experts
+        return cls(shown * LEAST_WITH_EXAMPLES + (1 - shown) * LEAST_WITHOUT_EXAMPLES)
+
+    def of_label(self, confidence: float, evidence: Evidence | None) -> bool:
+        """Whether the likeliest label, an expert or the default's examples, is surely right."""
+        if confidence < self.least_confidence:
+            return False
+        if evidence is None:
+            return confidence >= SURE
+        lead = min(evidence.own - evidence.rival, MOST_LEAD)
+        log_odds = math.log(confidence / max(1 - confidence, 1e-6))
+        weighed = PER_LOG_ODDS * log_odds + PER_LEAD * lead + PER_OVERLAP * evidence.overlap
+        return weighed + INTERCEPT >= LEAST_LOG_ODDS
+
+    def of_none(self, confidence: float, evidence: Evidence | None) -> bool:
+        """Whether surely no label fits. Being like nothing in the catalog proves little unless the
+        text is in the catalog's words: it may be in a language or a jargon that an LLM follows."""
+        return (
+            confidence >= SURE_OF_NONE
+            and evidence is not None
+            and evidence.overlap >= KNOWN_WORDING
+            and max(evidence.own, evidence.rival) < UNLIKE
+        )

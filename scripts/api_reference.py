@@ -83,6 +83,8 @@ def cell(text):
 
 def type_and_default(declared):
     default = declared.default if isinstance(declared, griffe.Parameter) else declared.value
+    if "variadic" in declared.kind.value:
+        default = None
     # A call, such as Field(default_factory=...), is how a default is made, and not its value.
     shown = default is not None and not isinstance(default, griffe.ExprCall)
     return f"{declared.annotation or 'Any'}{f' = {default}' if shown else ''}"
@@ -123,9 +125,18 @@ def described(item):
                     yield f"{kind.capitalize()} `{name}`: {each.description}"
 
 
-def members(name, cls):
+def own_members(cls, listed):
+    """Its members, with those that it inherits from bases that have no entry of their own."""
+    found = {}
+    for base in cls.resolved_bases:
+        if base.name not in listed and base.name != "Legacy":
+            found |= own_members(base, listed)
+    return found | dict(cls.members)
+
+
+def members(name, cls, listed):
     """A class's documented fields, then its methods."""
-    public = [m for m in cls.members.values() if not m.is_alias and not m.name.startswith("_")]
+    public = [m for m in own_members(cls, listed).values() if not m.is_alias and m.name[0] != "_"]
     fields = [member for member in public if member.is_attribute and member.docstring]
     if rows := [(field.name, field, next(described(field))) for field in fields]:
         yield table("Attribute", rows)
@@ -140,18 +151,19 @@ def members(name, cls):
         yield "\n".join(others)
 
 
-def entry(name, item):
+def entry(name, item, listed):
     yield f"### `{name}`"
     if item.is_function:
         yield f"`{signature(item.name, item)}`"
     if item.is_class:
         if (init := item.members.get("__init__")) and "dataclass" not in item.labels:
             yield f"`{signature(item.name, init)}`"
-        if bases := [f"`{base}`" for base in item.bases if str(base) not in ("Legacy", "ABC")]:
+        hidden = {"ABC", *(base.name for base in item.resolved_bases if base.name not in listed)}
+        if bases := [f"`{base}`" for base in item.bases if str(base) not in hidden]:
             yield f"Bases: {', '.join(bases)}."
     yield from described(item)
     if item.is_class:
-        yield from members(item.name, item)
+        yield from members(item.name, item, listed)
 
 
 def build(names):
@@ -162,7 +174,7 @@ def build(names):
     for heading, items in groups.items():
         links = [f"[`{items[name].name}`](#{name.lower().replace('.', '')})" for name in items]
         contents.append(f"| {heading} | {', '.join(links)} |")
-        body += [f"## {heading}", *(part for pair in items.items() for part in entry(*pair))]
+        body += [f"## {heading}", *(part for pair in items.items() for part in entry(*pair, names))]
     return "\n\n".join([INTRODUCTION.strip(), "\n".join(contents), *body]) + "\n"
 
 

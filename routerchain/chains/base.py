@@ -106,11 +106,13 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
 
     @property
     @abstractmethod
-    def input_keys(self) -> list[str]: ...
+    def input_keys(self) -> list[str]:
+        """The names of the inputs that a call must have."""
 
     @property
     @abstractmethod
-    def output_keys(self) -> list[str]: ...
+    def output_keys(self) -> list[str]:
+        """The names of the outputs that a call gives."""
 
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
         """The chain's logic, for every way of calling it. See `routerchain.core.steps`."""
@@ -119,6 +121,12 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
     # The Runnable interface. `batch` and `abatch` are inherited.
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Values:
+        """Run the chain, and return its inputs together with its outputs.
+
+        Args:
+            input: A dict of inputs, or a bare value if the chain has only one.
+            config: LangChain's config. Its `configurable` may name a `session_id`.
+        """
         return drive(self._invocation(input, config, CallbackManager, **kwargs))
 
     async def ainvoke(
@@ -186,6 +194,7 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
         return (await self.acall(inputs, **config))[key]
 
     def apply(self, input_list: list[Values], callbacks: Callbacks = None) -> list[Values]:
+        """Run the chain on each dict of inputs, in order."""
         return [self(inputs, callbacks=callbacks) for inputs in input_list]
 
     def save(self, file_path: str | Path) -> None:
@@ -228,6 +237,7 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
         return outputs
 
     def prep_inputs(self, inputs: Any) -> Values:
+        """Make a dict of a call's inputs, with the memory's variables."""
         return drive(self._recall(inputs))
 
     async def aprep_inputs(self, inputs: Any) -> Values:
@@ -236,6 +246,7 @@ class Chain(Legacy, RunnableSerializable[Any, Values], ABC):
     def prep_outputs(
         self, inputs: Values, outputs: Values, return_only_outputs: bool = False
     ) -> Values:
+        """Record the turn in the memory, and make the result."""
         return drive(self._record(inputs, outputs, return_only_outputs))
 
     async def aprep_outputs(

@@ -188,6 +188,7 @@ class ConversationSummaryMemory(_Summarizing):
         summarize_step: int = 2,
         **kwargs: Any,
     ) -> Self:
+        """Summarise a history that exists, `summarize_step` messages at a time."""
         memory, messages = cls(llm=llm, chat_memory=chat_memory, **kwargs), chat_memory.messages
         for start in range(0, len(messages), summarize_step):
             memory._behind += len(messages[start : start + summarize_step])

@@ -62,6 +62,7 @@ class LLMChain(Chain):
 
     @classmethod
     def from_string(cls, llm: LanguageModelLike, template: str) -> Self:
+        """Build a chain from a model and the text of an f-string template."""
         return cls(llm=llm, prompt=PromptTemplate.from_template(template))
 
     @property
@@ -177,6 +178,7 @@ class LLMChain(Chain):
     def generate(
         self, input_list: list[Values], run_manager: RunManager | None = None
     ) -> LLMResult:
+        """Ask the model about each dict of inputs, and return its replies unparsed."""
         return drive(self._generations(input_list, Run(ensure_config(), run_manager)))
 
     async def agenerate(
@@ -185,12 +187,14 @@ class LLMChain(Chain):
         return await adrive(self._generations(input_list, Run(ensure_config(), run_manager)))
 
     def predict(self, callbacks: Callbacks = None, **kwargs: Any) -> Any:
+        """Fill in the prompt from keyword arguments, and return the answer alone."""
         return self(kwargs, callbacks=callbacks)[self.output_key]
 
     async def apredict(self, callbacks: Callbacks = None, **kwargs: Any) -> Any:
         return (await self.acall(kwargs, callbacks=callbacks))[self.output_key]
 
     def predict_and_parse(self, callbacks: Callbacks = None, **kwargs: Any) -> Any:
+        """Like `predict`, with the prompt's `output_parser` applied to the answer."""
         return self._parsed(self.predict(callbacks, **kwargs))
 
     async def apredict_and_parse(self, callbacks: Callbacks = None, **kwargs: Any) -> Any:

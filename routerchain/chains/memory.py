@@ -98,13 +98,16 @@ class BaseMemory(Legacy, Serializable, ABC):
         """The inputs that this memory adds to a call."""
 
     @abstractmethod
-    def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]: ...
+    def load_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        """Return a value for each of `memory_variables`, given a call's inputs."""
 
     @abstractmethod
-    def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None: ...
+    def save_context(self, inputs: dict[str, Any], outputs: dict[str, Any]) -> None:
+        """Record a call's inputs and outputs."""
 
     @abstractmethod
-    def clear(self) -> None: ...
+    def clear(self) -> None:
+        """Forget everything."""
 
     async def aload_memory_variables(self, inputs: dict[str, Any]) -> dict[str, Any]:
         return dict(await off_the_loop(self, self.load_memory_variables, inputs))

@@ -71,6 +71,15 @@ class RetrievalQA(Chain):
         llm_chain_kwargs: Values | None = None,
         **kwargs: Any,
     ) -> Self:
+        """Build a chain that puts all the documents in one prompt.
+
+        Args:
+            llm: A chat or completion model.
+            prompt: A template with `context` and `question`, in place of the built-in one.
+            callbacks: LangChain's handlers.
+            llm_chain_kwargs: Arguments for the `LLMChain` that answers.
+            kwargs: The chain's own arguments, of which `retriever` is required.
+        """
         prompt = prompt or qa_prompts.stuff_prompt(llm)
         stuff = combining.StuffDocumentsChain(
             llm_chain=LLMChain(
@@ -89,6 +98,14 @@ class RetrievalQA(Chain):
         chain_type_kwargs: Values | None = None,
         **kwargs: Any,
     ) -> Self:
+        """Build a chain that reads the documents in one of four ways.
+
+        Args:
+            llm: A chat or completion model.
+            chain_type: "stuff", "map_reduce", "refine" or "map_rerank".
+            chain_type_kwargs: That type's prompts and settings.
+            kwargs: The chain's own arguments, of which `retriever` is required.
+        """
         if chain_type not in _CHAIN_TYPES:
             raise InputError(f"Unknown chain type {chain_type!r}. Use one of {[*_CHAIN_TYPES]}.")
         combine = _CHAIN_TYPES[chain_type].from_llm(llm, **chain_type_kwargs or {})

@@ -156,6 +156,7 @@ class Sessions:
         self._summariser.wait()
 
     def close(self) -> None:
+        """Wait for the summaries under way, then end the database's connections."""
         self.wait()
         self._store.close()
 

@@ -127,6 +127,15 @@ class FAISS(VectorStore):
         ids: Sequence[str] | None = None,
         **kwargs: Any,
     ) -> Self:
+        """Embed texts, and build a store of them.
+
+        Args:
+            texts: The documents' texts.
+            embedding: A LangChain `Embeddings`.
+            metadatas: A dict for each text.
+            ids: An id for each text. Otherwise they are made up.
+            kwargs: The other arguments of `FAISS`.
+        """
         store = cls(embedding, **kwargs)
         store.add_texts(texts, metadatas, ids)
         return store
@@ -140,6 +149,7 @@ class FAISS(VectorStore):
         ids: Sequence[str] | None = None,
         **kwargs: Any,
     ) -> Self:
+        """Build a store from `(text, vector)` pairs. `embedding` is for later texts and queries."""
         store = cls(embedding, **kwargs)
         store.add_embeddings(text_embeddings, metadatas, ids)
         return store
@@ -151,6 +161,7 @@ class FAISS(VectorStore):
         ids: Sequence[str] | None = None,
         **kwargs: Any,
     ) -> list[str]:
+        """Embed texts and add them, and return their ids."""
         if isinstance(texts, str):
             raise InputError("Give a list of texts. One string would be split into its letters.")
         texts = list(texts)
@@ -194,6 +205,7 @@ class FAISS(VectorStore):
         return names
 
     def merge_from(self, target: FAISS) -> None:
+        """Add another store's documents to this one, leaving the other as it was."""
         with lock_for(target):
             ids = [id for _, id in sorted(target.index_to_docstore_id.items())]
             documents = [target.docstore.search(id) for id in ids]
@@ -204,6 +216,7 @@ class FAISS(VectorStore):
         self.add_embeddings(pairs, [document.metadata for document in documents], ids)
 
     def delete(self, ids: list[str] | None = None, **kwargs: Any) -> bool:
+        """Remove the documents with these ids. An unknown id is passed over."""
         if ids is None or isinstance(ids, str):
             raise InputError("Give a list of the ids to delete.")
         with lock_for(self):
@@ -230,12 +243,20 @@ class FAISS(VectorStore):
     def similarity_search(
         self, query: str, k: int = 4, filter: Filter = None, **kwargs: Any
     ) -> list[Document]:
+        """Find the documents that are nearest to a text, the nearest first.
+
+        Args:
+            query: The text.
+            k: How many to return.
+            filter: A dict of conditions on the metadata, or a function of it.
+        """
         scored = self.similarity_search_with_score(query, k, filter=filter, **kwargs)
         return [document for document, _ in scored]
 
     def similarity_search_with_score(
         self, query: str, k: int = 4, filter: Filter = None, **kwargs: Any
     ) -> Scored:
+        """Like `similarity_search`, but returns `(document, score)` pairs."""
         return self.similarity_search_with_score_by_vector(self._embed(query), k, filter, **kwargs)
 
     def similarity_search_by_vector(
@@ -262,6 +283,7 @@ class FAISS(VectorStore):
     def max_marginal_relevance_search(
         self, query: str, k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **kwargs: Any
     ) -> list[Document]:
+        """Pick `k` documents that fit and differ from each other, out of the nearest `fetch_k`."""
         vector = self._embed(query)
         return self.max_marginal_relevance_search_by_vector(
             vector, k, fetch_k, lambda_mult, **kwargs
@@ -361,6 +383,7 @@ class FAISS(VectorStore):
     # Saving.
 
     def serialize_to_bytes(self) -> bytes:
+        """The whole store as bytes, for `deserialize_from_bytes`."""
         with lock_for(self):
             ids = [id for _, id in sorted(self.index_to_docstore_id.items())]
             documents = zip(ids, map(self.docstore.search, ids), strict=True)
@@ -396,6 +419,7 @@ class FAISS(VectorStore):
         return cls(embeddings, index, InMemoryDocstore(documents), ids, **settings)
 
     def save_local(self, folder_path: str | Path, index_name: str = "index") -> None:
+        """Write the whole store to one file in a folder, atomically."""
         data = self.serialize_to_bytes()
         Path(folder_path).mkdir(parents=True, exist_ok=True)
         write_atomically(Path(folder_path, f"{index_name}.faiss"), data)
@@ -410,7 +434,10 @@ class FAISS(VectorStore):
         allow_dangerous_deserialization: bool = False,
         **kwargs: Any,
     ) -> Self:
-        """The flag lets it read an index that LangChain saved. Even then no code is run."""
+        """Open a store that `save_local` wrote, with the `Embeddings` that it was built with.
+
+        The flag lets it read an index that LangChain saved. Even then no code is run.
+        """
         path = Path(folder_path, f"{index_name}.faiss")
         saved, pickle = path.read_bytes(), path.with_suffix(".pkl")
         try:

@@ -79,8 +79,9 @@ class MultiPromptChain(MultiRouteChain):
 
     @classmethod
     def from_prompts(cls, llm: LanguageModelLike, *args: Any, **kwargs: Any) -> Self:
-        """`from_prompts(llm, prompt_infos, default_chain=None, **fields)`.
+        """Build the chain in LangChain's way, with a model that routes every question.
 
+        Call it as `from_prompts(llm, prompt_infos, default_chain=None, **fields)`.
         Each info has a `name`, a `description` and a `prompt_template`. The lists `prompt_names`,
         `prompt_descriptions` and `prompt_templates` may take the place of `prompt_infos`.
         """

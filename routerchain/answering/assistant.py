@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from routerchain.answering.client_tools import for_the_caller, resumed
 from routerchain.answering.expert import answerers_for
-from routerchain.answering.request import Answer, Answerer, Request
+from routerchain.answering.request import Answer, Answerer, Request, traced_answer
 from routerchain.catalog import Catalog
 from routerchain.core.decision import Decision
 from routerchain.core.history import History, Turn
 from routerchain.core.router import NOSTREAM, Question, Router
 from routerchain.core.steps import Rest, Steps, threaded
+from routerchain.core.tracing import traced
 from routerchain.core.workers import DATABASE
 from routerchain.models.loading import resolve_model
 from routerchain.routing.building import RouterKind, build_router
@@ -51,6 +52,9 @@ class Assistant:
 
     def respond(self, request: Request, run: Run) -> Steps[Answer]:
         """Answer a question in its conversation, and add the turn to that."""
+        return traced("turn", self._respond(request, run))
+
+    def _respond(self, request: Request, run: Run) -> Steps[Answer]:
         sessions, session, begun = self.sessions, request.session, None
         if sessions is not None and session is not None:
             begun = yield threaded(partial(sessions.begin, session), DATABASE)
@@ -66,7 +70,7 @@ class Assistant:
         if self.streams_decision:
             yield {"decision": decision}
 
-        answer = yield from self.answer(decision, request, run)
+        answer = yield from traced_answer(decision.destination, self.answer(decision, request, run))
         answer = for_the_caller(answer, request, decision.destination)
 
         # A turn that waits for the caller's tools is stored once, when it has its answer.

@@ -11,7 +11,8 @@ from routerchain.answering.request import Answer, Request
 from routerchain.catalog import Catalog, Expert
 from routerchain.core.errors import InputError
 from routerchain.core.history import History
-from routerchain.core.steps import Steps, threaded
+from routerchain.core.steps import Steps, single, threaded
+from routerchain.core.tracing import traced
 from routerchain.core.workers import workers_for
 from routerchain.models.loading import load_model
 
@@ -69,7 +70,8 @@ class ExpertAnswerer:
         if self.documents is not None:
             search = partial(self.documents.context_for, request.text, history)
             workers = workers_for(len(request.text), remote=self.documents.is_remote)
-            context, sources = yield threaded(search, workers)
+            found = single(threaded(search, workers))
+            context, sources = yield from traced("retrieve", found, expert=self.expert.name)
         messages = self.expert.messages(
             request.text, history=history, values=request.variables, context=context
         )

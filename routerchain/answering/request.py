@@ -10,6 +10,7 @@ from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.history import History
 from routerchain.core.steps import Steps
+from routerchain.core.tracing import traced
 from routerchain.limits import checked_question
 from routerchain.models.providers import SETTINGS
 
@@ -149,3 +150,11 @@ class Answer:
 class Answerer(Protocol):
     def answer(self, request: Request, run: Run) -> Steps[Answer]:
         """The answer, whose pieces also go out as chunks if the caller is streaming."""
+
+
+def traced_answer(expert: str | None, steps: Steps[Answer]) -> Steps[Answer]:
+    def outcome(answer: Answer) -> dict[str, Any]:
+        calls = len(answer.tool_calls)
+        return {"finish_reason": answer.finish_reason, "fixed": answer.fixed, "client_calls": calls}
+
+    return traced("answer", steps, outcome, expert=expert or "default")

@@ -66,6 +66,10 @@ def threaded(blocking: Callable[[], Any], workers: Workers = WAITING) -> Call:
     return Call(blocking, partial(workers.run, blocking))
 
 
+def single(step: Call) -> Steps[Any]:
+    return (yield step)
+
+
 def either_way(function: Callable[..., Any], /, *args: Any) -> Call:
     """Call a user's function, which may be async if its callers are."""
 

@@ -10,6 +10,7 @@ from routerchain.core.errors import InputError, RouterChainError, excerpt
 from routerchain.core.names import match_name
 from routerchain.core.router import Question, Router
 from routerchain.core.steps import Steps
+from routerchain.core.tracing import traced
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +23,22 @@ def decide_all(
     router: Router, questions: list[Question], fall_back_on: Collection[Failure] = ()
 ) -> Steps[list[Decision]]:
     """For each question, one of its `names` or the default. Failures raise, unless listed."""
+    steps = _resolved(router, questions, fall_back_on)
+    return traced("decide", steps, _for_a_span, questions=len(questions))
+
+
+def _for_a_span(decisions: list[Decision]) -> dict[str, object]:
+    """Without the reason, which may quote the question or a model's reply."""
+    if len(decisions) != 1:
+        return {}
+    [decision] = decisions
+    expert = decision.destination or "default"
+    return {"expert": expert, "confidence": decision.confidence, "sure": decision.sure}
+
+
+def _resolved(
+    router: Router, questions: list[Question], fall_back_on: Collection[Failure]
+) -> Steps[list[Decision]]:
     try:
         decisions = yield from router._decisions(questions)
     except Exception as error:

@@ -11,6 +11,7 @@ from routerchain.core.deadline import Deadline, routing_seconds
 from routerchain.core.decision import Decision
 from routerchain.core.errors import excerpt
 from routerchain.core.names import route_meant
+from routerchain.core.outcomes import reported
 from routerchain.core.router import Question, Router, one_by_one
 from routerchain.core.steps import Steps, threaded
 from routerchain.core.workers import QUICK
@@ -62,18 +63,24 @@ class LLMRouter(Router):
         leaders = names[:_LEADERS] if question.has_a_guess else []
         find = partial(self._examples.shown_for, question.text, names, leaders)
         ask = partial(self._ask, names, (yield threaded(find, QUICK)))
-        if question.earlier is None or not question.has_a_guess:
-            return (yield from ask(question))
-
         seconds = routing_seconds(question.timeout)
+        retry = partial(self._greet, question.has_a_guess, question.timeout)
+        if question.earlier is None or not question.has_a_guess:
+            return (yield from reported(ask(question), seconds, retry))
+
         trial = partial(ask, replace(question, config={}))
         try:
-            choice = yield from self._deadline.attempt(ask(question), seconds, trial)
+            attempt = self._deadline.attempt(ask(question), seconds, trial)
+            choice = yield from reported(attempt, seconds, retry)
         except Exception as error:
             return _failure(f"llm: the call failed ({failure_name(error)})")
         if choice is None:
             return _failure(f"llm: no reply within {seconds:g} s")
         return _with_scores_of(question.earlier, choice) if choice.sure else choice
+
+    def _greet(self, in_a_cascade: bool, timeout: float | None) -> Steps[Decision]:
+        guess = Decision(next(iter(self._catalog), None), sure=False) if in_a_cascade else None
+        return self._decision(Question("Hello", earlier=guess, timeout=timeout))
 
     def _ask(self, names: list[str], examples: str, question: Question) -> Steps[Decision]:
         catalog = self._catalog

@@ -18,7 +18,7 @@ from routerchain.core.steps import Rest, Steps, threaded
 from routerchain.core.tracing import traced
 from routerchain.core.workers import DATABASE
 from routerchain.models.loading import resolve_model
-from routerchain.routing.building import RouterKind, build_router
+from routerchain.routing.building import Learn, RouterKind, build_router
 from routerchain.routing.deciding import Failure, decide_all
 from routerchain.sessions import Sessions
 
@@ -44,10 +44,11 @@ class Assistant:
         router: RouterKind | Router = "cascade",
         embeddings: Any = None,
         sessions: Sessions | None = None,
+        learn: Learn = False,
     ) -> Self:
         model = resolve_model(llm, catalog)
         experts, default = answerers_for(catalog, model, embeddings)
-        chooser = build_router(router, catalog, model, embeddings)
+        chooser = build_router(router, catalog, model, embeddings, learn=learn)
         return cls(chooser, experts, default, sessions, model)
 
     def respond(self, request: Request, run: Run) -> Steps[Answer]:
@@ -99,6 +100,7 @@ class Assistant:
                 explain=request.explain,
                 timeout=request.timeout,
                 config=config or {},
+                caller=request.caller,
             )
             for request in requests
         ]

@@ -70,6 +70,8 @@ class Request:
     """Whether to add the nearest examples to the decision."""
     timeout: float | None = None
     """The seconds that the caller will wait, of which routing may take half."""
+    caller: str = ""
+    """Which of several clients asks. What the router learns from one moves no other's routes."""
     next_inputs: Any = None
     """What a router in LangChain's style made of the question, for a destination in that style."""
 

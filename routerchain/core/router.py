@@ -53,6 +53,8 @@ class Question:
     """The seconds that the whole request may take, if it has a limit of its own."""
     config: Any = field(default_factory=dict)
     """LangChain's config for a model call made in deciding: pass it to the model's `invoke`."""
+    caller: str = ""
+    """Which of several clients asks. What a router learns from one moves no other's routes."""
 
     @property
     def has_a_guess(self) -> bool:

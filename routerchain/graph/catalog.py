@@ -21,7 +21,7 @@ from routerchain.core.steps import Steps
 from routerchain.graph.conversation import Conversation
 from routerchain.graph.routing import RouterNode, StepsRunnable
 from routerchain.models.run import Run
-from routerchain.routing.building import RouterKind
+from routerchain.routing.building import Learn, RouterKind
 
 ROUTER = "router"
 
@@ -49,6 +49,7 @@ def catalog_graph(
     *,
     router: RouterKind | Router = "cascade",
     embeddings: Embeddings | str | None = None,
+    learn: Learn = True,
     **options: Any,
 ) -> CompiledStateGraph[CatalogState]:
     """A catalog as a LangGraph graph: a router, then a node for each expert.
@@ -60,6 +61,7 @@ def catalog_graph(
         llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
         router: "cascade", "embedding", "llm", or any router.
         embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
+        learn: Whether a cascade learns, in memory; or a database's path or URL, to keep that.
         options: Passed to `StateGraph.compile`, such as `checkpointer`.
 
     Example:
@@ -72,7 +74,7 @@ def catalog_graph(
     """
     catalog = Catalog.load(catalog)
     chooser = router if isinstance(router, str) else router_of(router)
-    assistant = Assistant.from_catalog(catalog, llm, chooser, embeddings)
+    assistant = Assistant.from_catalog(catalog, llm, chooser, embeddings, learn=learn)
     experts = {**assistant.experts, catalog.default.name: assistant.default}
     nodes = _node_names(experts)
     builder = StateGraph(CatalogState)

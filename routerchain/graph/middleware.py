@@ -30,7 +30,7 @@ from routerchain.graph.routing import decide
 from routerchain.models.messages import reworded
 from routerchain.models.run import Run
 from routerchain.models.settings import with_settings
-from routerchain.routing.building import RouterKind, build_router
+from routerchain.routing.building import Learn, RouterKind, build_router
 
 Request: TypeAlias = ModelRequest[Any]
 Response: TypeAlias = ModelResponse[Any]
@@ -53,6 +53,7 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         llm: The router's model. The agent answers with its own, unless the expert names one.
         router: "cascade", "embedding", "llm", or any router.
         embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
+        learn: Whether a cascade learns, in memory; or a database's path or URL, to keep that.
 
     Example:
         ```python
@@ -74,10 +75,11 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         *,
         router: RouterKind | Router = "cascade",
         embeddings: Embeddings | str | None = None,
+        learn: Learn = True,
     ) -> None:
         self.catalog = Catalog.load(catalog)
         chooser = router if isinstance(router, str) else router_of(router)
-        self.router = build_router(chooser, self.catalog, llm, embeddings)
+        self.router = build_router(chooser, self.catalog, llm, embeddings, learn=learn)
         self._experts, self._default = answerers_for(self.catalog, None, embeddings)
 
     def wrap_model_call(

@@ -1,6 +1,7 @@
 """The three kinds of router that a catalog can be given by name."""
 
-from typing import Any, Literal, TypeAlias, get_args
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from routerchain.catalog import Catalog
 from routerchain.core.errors import InputError
@@ -9,7 +10,11 @@ from routerchain.routing.cascade import Cascade
 from routerchain.routing.keywords import keywords_first
 from routerchain.routing.local import LocalRouter
 
+if TYPE_CHECKING:
+    from routerchain.routing.learning.notebook import Notebook
+
 RouterKind: TypeAlias = Literal["cascade", "embedding", "llm"]
+Learn: TypeAlias = "bool | str | Path | Notebook"
 
 
 def build_router(
@@ -19,8 +24,10 @@ def build_router(
     embeddings: Any = None,
     *,
     progress: bool | None = None,
+    learn: Learn = False,
 ) -> Router:
     """The router of a kind for a catalog. A given router decides after its keywords."""
+    check_learn(learn, router)
     if not isinstance(router, str):
         return keywords_first(catalog, as_router(router))
     if checked_kind(router) == "embedding":
@@ -33,7 +40,22 @@ def build_router(
         return LLMRouter.from_catalog(catalog, llm)
     model = resolve_model(llm, catalog)
     local = LocalRouter.from_catalog(catalog, embeddings, progress=progress)
-    return local if model is None else Cascade([local, LLMRouter(catalog, model)])
+    asked = None if model is None else LLMRouter(catalog, model)
+    if learn is False:
+        return local if asked is None else Cascade([local, asked])
+
+    from routerchain.routing.learning.cascade import LearningCascade
+    from routerchain.routing.learning.learner import Learner
+
+    return LearningCascade(local, asked, Learner(catalog, local.classifier, learn))
+
+
+def check_learn(learn: Learn, router: object) -> None:
+    if not isinstance(learn, bool) and router != "cascade":
+        raise InputError(
+            "Only the 'cascade' router has lessons to keep. For a router of your own, give "
+            "learn to its CascadeRouterChain."
+        )
 
 
 def checked_kind(kind: str) -> str:

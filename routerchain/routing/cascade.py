@@ -21,7 +21,7 @@ class Cascade(Router):
             opinions = yield from router._decisions(list(unsure.values()))
             for index, opinion in zip(list(unsure), opinions, strict=True):
                 question = unsure.pop(index)
-                decisions[index] = decision = _weighed(opinion, question)
+                decisions[index] = decision = weighed(opinion, question)
                 if not decision.sure:
                     unsure[index] = replace(question, earlier=decision)
             if not unsure:
@@ -29,7 +29,7 @@ class Cascade(Router):
         return list(decisions.values())
 
 
-def _weighed(opinion: Decision, question: Question) -> Decision:
+def weighed(opinion: Decision, question: Question) -> Decision:
     """A router with no opinion, such as rules that don't match, overturns nothing."""
     if opinion.sure or opinion.ranking or not (question.earlier and question.has_a_guess):
         return opinion

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from routerchain.catalog import Catalog
 from routerchain.classifier import Classifier, load_encoder
+from routerchain.classifier.features import Embedded
 from routerchain.core.decision import Decision
 from routerchain.core.router import Question, Router
 from routerchain.core.steps import Steps, threaded
@@ -54,10 +55,12 @@ class LocalRouter(Router):
         decisions: list[Decision] = yield threaded(partial(self._classify, questions), workers)
         return decisions
 
-    def _classify(self, questions: list[Question]) -> list[Decision]:
+    def _classify(
+        self, questions: list[Question], embedded: Embedded | None = None
+    ) -> list[Decision]:
         texts = [question.text for question in questions]
         explain = any(question.explain for question in questions)
-        alone = self.classifier.decide_many(texts, explain=explain)
+        alone = self.classifier.decide_many(texts, explain=explain, embedded=embedded)
         alone = [
             doubted(text, decision, self.catalog, self.classifier)
             for text, decision in zip(texts, alone, strict=True)

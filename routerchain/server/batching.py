@@ -7,8 +7,10 @@ from typing import Any
 from routerchain.answering.assistant import Assistant
 from routerchain.answering.request import Request
 from routerchain.core.decision import Decision
+from routerchain.core.router import Router
 from routerchain.core.steps import adrive
 from routerchain.core.workers import QUICK_CHARACTERS
+from routerchain.routing.learning.cascade import LearningCascade
 from routerchain.routing.local import LocalRouter
 
 SHORT_CHARACTERS = 1_000
@@ -30,7 +32,7 @@ class Batcher:
         is_quick = len(request.text) <= SHORT_CHARACTERS and not (
             request.history or request.explain
         )
-        if not (is_quick and isinstance(self._assistant.router, LocalRouter)):
+        if not (is_quick and _is_local(self._assistant.router)):
             return await adrive(
                 self._assistant.decide(request, config)
             )  # it would hold up the rest
@@ -56,3 +58,11 @@ class Batcher:
                 for (_, outcome), decision in zip(batch, decisions, strict=True):
                     if not outcome.cancelled():
                         outcome.set_result(decision)
+
+
+def _is_local(router: Router) -> bool:
+    return (
+        router.llm is None
+        if isinstance(router, LearningCascade)
+        else isinstance(router, LocalRouter)
+    )

@@ -8,7 +8,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import LanguageModelLike
 
 from routerchain.answering.expert import answerers_for
-from routerchain.catalog import Catalog, CatalogSource
+from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.chains.llm import ConversationChain, LLMChain
 from routerchain.chains.memory import GivenHistory
 from routerchain.chains.routers.cascade import router_chain_for
@@ -16,9 +16,10 @@ from routerchain.chains.routers.expert import ExpertChain
 from routerchain.chains.routers.multi_route import MultiRouteChain, with_sessions
 from routerchain.chains.routers.prompt_infos import check_infos, prompt_for, router_for, zipped
 from routerchain.chains.routers.prompts import MULTI_PROMPT_ROUTER_TEMPLATE
+from routerchain.core.errors import InputError
 from routerchain.core.router import Router
 from routerchain.models.loading import resolve_model
-from routerchain.routing.building import RouterKind
+from routerchain.routing.building import Learn, RouterKind, check_learn
 from routerchain.sessions import Sessions
 
 
@@ -53,6 +54,7 @@ class MultiPromptChain(MultiRouteChain):
         embeddings: Embeddings | str | None = None,
         sessions: Sessions | str | Path | None = None,
         default_chain: Any = None,
+        learn: Learn = True,
         **kwargs: Any,
     ) -> Self:
         """Answer with a catalog's experts.
@@ -64,12 +66,13 @@ class MultiPromptChain(MultiRouteChain):
             embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
             sessions: A database's URL, or a `Sessions`. Otherwise they are kept in memory.
             default_chain: A chain, Runnable or function, in place of the catalog's default.
+            learn: Whether a cascade learns, in memory; or a database's path or URL, to keep that.
         """
         catalog = Catalog.load(catalog)
         model = resolve_model(llm, catalog)
         experts, default = answerers_for(catalog, model, embeddings)
         return cls(
-            router_chain=router_chain_for(router, catalog, model, embeddings),
+            router_chain=router_chain_for(router, catalog, model, embeddings, learn),
             destination_chains={
                 name: ExpertChain(answerer=expert, name=name) for name, expert in experts.items()
             },
@@ -84,6 +87,9 @@ class MultiPromptChain(MultiRouteChain):
         Call it as `from_prompts(llm, prompt_infos, default_chain=None, **fields)`.
         Each info has a `name`, a `description` and a `prompt_template`. The lists `prompt_names`,
         `prompt_descriptions` and `prompt_templates` may take the place of `prompt_infos`.
+
+        With `router="cascade"`, a local classifier routes, asks the LLM when in doubt, and learns
+        from it. An info may then have `examples`, and `learn` and `embeddings` also apply.
         """
         if "prompt_templates" in kwargs or len(args) >= 3:
             return cls._from_lists(llm, *args, **kwargs)
@@ -110,6 +116,10 @@ class MultiPromptChain(MultiRouteChain):
         llm: LanguageModelLike,
         prompt_infos: Sequence[dict[str, Any]],
         default_chain: Any = None,
+        *,
+        router: RouterKind | Router | None = None,
+        embeddings: Embeddings | str | None = None,
+        learn: Learn = True,
         **kwargs: Any,
     ) -> Self:
         check_infos(prompt_infos, "prompt_template")
@@ -118,11 +128,28 @@ class MultiPromptChain(MultiRouteChain):
         }
         if default_chain is None:
             default_chain = ConversationChain(llm=llm, output_key="text", memory=GivenHistory())
+        if router is None:
+            check_learn(learn, router)
+            if embeddings is not None:
+                raise InputError("Only the 'cascade' and 'embedding' routers use embeddings.")
+            chooser = router_for(llm, prompt_infos, MULTI_PROMPT_ROUTER_TEMPLATE)
+        else:
+            chooser = router_chain_for(router, _routes(prompt_infos), llm, embeddings, learn)
         return cls(
-            router_chain=router_for(llm, prompt_infos, MULTI_PROMPT_ROUTER_TEMPLATE),
+            router_chain=chooser,
             destination_chains={
                 name: LLMChain(llm=llm, prompt=prompt) for name, prompt in prompts.items()
             },
             default_chain=default_chain,
             **with_sessions(llm, kwargs),
         )
+
+
+def _routes(infos: Sequence[dict[str, Any]]) -> Catalog:
+    """What a router needs of the infos. Their prompts stay LangChain's, and may be of any kind."""
+    experts = []
+    for info in infos:
+        examples = info.get("examples", ())
+        examples = (examples,) if isinstance(examples, str) else tuple(examples)
+        experts.append(Expert(info["name"], str(info["description"]), examples))
+    return Catalog(experts)

@@ -1,0 +1,164 @@
+"""The local router, then what has been learned, then the LLM."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+
+from routerchain.classifier.arrays import Floats
+from routerchain.classifier.features import Embedded
+from routerchain.classifier.passages import WHOLE_CHARACTERS
+from routerchain.core.decision import Decision
+from routerchain.core.deletions import mark_of
+from routerchain.core.router import Question, Router
+from routerchain.core.steps import Steps, drive, threaded
+from routerchain.core.workers import workers_for
+from routerchain.routing.cascade import Cascade, weighed
+from routerchain.routing.doubts import reason_to_doubt
+from routerchain.routing.learning.learner import Learner
+from routerchain.routing.learning.lessons import Lesson, Source
+from routerchain.routing.learning.student import Opinion
+from routerchain.routing.local import LocalRouter
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What became of a question without the LLM."""
+
+    question: Question
+    decision: Decision
+    kind: str = "catalog"
+    """Who decided: the catalog's classifier, or what was learned."""
+    poolings: Floats | None = None
+    """The question's vectors, if the LLM's answer to it may be a lesson."""
+    suspected: bool = False
+    """Whether the decision would be sure, but for a failed check."""
+
+
+@dataclass(frozen=True)
+class LearningCascade(Router):
+    local: LocalRouter
+    llm: Router | None
+    learner: Learner
+
+    def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
+        self.learner.keep_up()
+        corrected = [self._correction(question) for question in questions]
+        rest = [each for each, said in zip(questions, corrected, strict=True) if said is None]
+        others = iter((yield from self.local.keywords.before(self._by_meaning, rest)))
+        return [said or next(others) for said in corrected]
+
+    def _correction(self, question: Question) -> Decision | None:
+        notebook = self.learner.notebook
+        said = notebook.correction(question.text, question.caller, _session_of(question))
+        if said is None or not self.learner.menu.has_destination(said):
+            return None
+        notebook.count("corrected")
+        return Decision(said.destination, reason="corrected")
+
+    def _by_meaning(self, questions: list[Question]) -> Steps[list[Decision]]:
+        began, count = time.time(), self.learner.notebook.count
+        characters = sum(len(question.text) for question in questions)
+        workers = workers_for(characters, remote=self.local.is_remote)
+        attempts: list[Attempt] = yield threaded(partial(self._attempts, questions), workers)
+        decisions = [attempt.decision for attempt in attempts]
+        unsure = {}
+        for number, attempt in enumerate(attempts):
+            if self.llm and not attempt.decision.sure:
+                unsure[number] = replace(attempt.question, earlier=attempt.decision)
+                continue
+            count(attempt.kind)
+            watch = self.learner.watch(attempt.question.caller)
+            if self.llm and attempt.poolings is not None and watch.is_due():
+                self.learner.check(partial(self._check, self.llm, attempt, began))
+        if self.llm and unsure:
+            answers = yield from self.llm._decisions(list(unsure.values()))
+            for (number, question), answer in zip(unsure.items(), answers, strict=True):
+                count("llm")
+                decisions[number] = weighed(answer, question)
+                self._teach(attempts[number], answer, "llm", began)
+        return decisions
+
+    def _attempts(self, questions: list[Question]) -> list[Attempt]:
+        embedded: Embedded = {}
+        decisions = self.local._classify(questions, embedded)
+        return list(map(partial(self._attempt, embedded), questions, decisions))
+
+    def _attempt(self, embedded: Embedded, question: Question, first: Decision) -> Attempt:
+        learner, text, caller = self.learner, question.text, question.caller
+        is_readable = text.strip() and len(text) <= WHOLE_CHARACTERS
+        if not (self.llm and is_readable) or self.local.classifier.is_example(text):
+            return Attempt(question, first)
+
+        student = learner.student(caller)
+        if question.history and (first.sure or not student):
+            return Attempt(question, first)
+        poolings = learner.reader.embed(text, embedded)
+        # The LLM's answer in a conversation may be owed to the conversation, and isn't a lesson.
+        attempt = Attempt(question, first, poolings=None if question.history else poolings)
+        if student:
+            attempt = self._with_opinion(
+                attempt, student.opinion(learner.reader.point(text, poolings))
+            )
+        if attempt.decision.sure and learner.watch(caller).suspects(attempt.decision.destination):
+            doubted = _unsure(attempt.decision, "a recent check disagreed")
+            return replace(attempt, decision=doubted, suspected=True)
+        return attempt
+
+    def _with_opinion(self, attempt: Attempt, opinion: Opinion) -> Attempt:
+        first, agrees = attempt.decision, opinion.destination == attempt.decision.destination
+        if not opinion.sure or opinion.confidence < self.local.classifier.threshold:
+            return attempt
+        if first.sure:  # the student alone never overturns the catalog
+            doubted = _unsure(first, "like questions went elsewhere")
+            return attempt if agrees else replace(attempt, decision=doubted)
+        reason = "learned" if opinion.destination else "learned: no expert fits"
+        learned = Decision(*opinion[:3], reason, nearest=first.nearest)
+        if (attempt.question.history and not agrees) or self._is_doubted(attempt, learned):
+            return attempt
+        return replace(attempt, decision=learned, kind="learned")
+
+    def _is_doubted(self, attempt: Attempt, decision: Decision) -> bool:
+        text, local = attempt.question.text, self.local
+        return reason_to_doubt(text, decision, self.learner.catalog, local.classifier) is not None
+
+    def _check(self, llm: Router, attempt: Attempt, began: float) -> None:
+        question = Question(attempt.question.text, earlier=attempt.decision)
+        self.learner.notebook.count("checks")
+        (answer,) = drive(llm._decisions([question]))
+        if answer.sure:
+            agreed = answer.destination == attempt.decision.destination
+            self.learner.notebook.count("agreed" if agreed else "disagreed")
+            self._teach(attempt, answer, "check", began)
+
+    def _teach(self, attempt: Attempt, answer: Decision, source: Source, began: float) -> None:
+        question, guess = attempt.question, attempt.decision
+        if not answer.sure or attempt.poolings is None:
+            return
+        lesson = Lesson(
+            question.text,
+            answer.destination,
+            source,
+            question.caller,
+            _session_of(question),
+            guess.destination,
+            guess.confidence,
+            self.learner.menu.shown(guess, answer.destination),
+            self.learner.menu.digest,
+            created=began,
+        )
+        self.learner.teach(lesson, attempt.poolings, source == "check" or attempt.suspected)
+
+
+def learners_of(router: Router) -> list[Learner]:
+    """Those of a router, and of the routers that it is made of."""
+    if isinstance(router, Cascade):
+        return [learner for each in router.routers for learner in learners_of(each)]
+    return [router.learner] if isinstance(router, LearningCascade) else []
+
+
+def _session_of(question: Question) -> str | None:
+    return mark_of(question.session) if question.session else None
+
+
+def _unsure(decision: Decision, why: str) -> Decision:
+    return replace(decision, reason=f"{decision.reason}, but {why}", sure=False)

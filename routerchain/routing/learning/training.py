@@ -1,0 +1,196 @@
+"""Keeping a student's fit in step with the lessons."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from routerchain.catalog import Catalog
+from routerchain.classifier.arrays import Floats
+from routerchain.classifier.examples import plain
+from routerchain.classifier.features import Point
+from routerchain.core.errors import excerpt
+from routerchain.routing.learning.bar import Bar
+from routerchain.routing.learning.lessons import Lesson, Menu
+from routerchain.routing.learning.notebook import CONFIRMED, Notebook
+from routerchain.routing.learning.reading import Reader, encoding
+from routerchain.routing.learning.regression import BLOCK, Regression
+from routerchain.routing.learning.student import VOICES, Student
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+RIDGES = {"llm": 1.0, "catalog": 0.5, "person": 0.1}
+"""The smaller its ridge, the more closely a point's label is followed."""
+CATALOG_TEXTS = 1_000
+CORRECTIONS = 500
+
+
+class Row(NamedTuple):
+    """What is known of one of the regression's points."""
+
+    lesson: Lesson | None
+    label: int
+    lead: float = 0.0
+    """How far ahead the best label was before this point was added, and if it was `label`."""
+    agreed: bool = False
+
+
+@dataclass(frozen=True)
+class Fit:
+    regression: Regression
+    rows: tuple[Row, ...] = ()
+
+    def extended(self, rows: Sequence[Row], points: Sequence[Point]) -> Self:
+        regression, known = self.regression, list(self.rows)
+        for some, own in zip(_blocks(rows), _blocks(points), strict=True):
+            between = regression.kernel(own)
+            scores = regression.scores(between)
+            second, first = np.sort(scores)[:, -2:].T
+            for row, lead, best in zip(some, first - second, scores.argmax(axis=1), strict=True):
+                known.append(row._replace(lead=float(lead), agreed=bool(best == row.label)))
+            labels = np.array([row.label for row in some])
+            ridges = np.array([RIDGES[_author(row)] for row in some], np.float32)
+            regression = regression.extended(own, between, labels, ridges)
+        return type(self)(regression, tuple(known))
+
+    def only(self, wanted: Sequence[bool]) -> Self:
+        regression = self.regression
+        for some in _blocks(np.flatnonzero(np.logical_not(wanted))[::-1].tolist()):
+            regression = regression.without(np.array(some))
+        return type(self)(regression, tuple(compress(self.rows, wanted)))
+
+
+class Trainer:
+    """Makes each caller's students for one state of the catalog. One thread uses it at a time."""
+
+    def __init__(self, catalog: Catalog, reader: Reader, notebook: Notebook) -> None:
+        self._catalog, self._reader, self._notebook = catalog, reader, notebook
+        self._menu = Menu(catalog)
+        self._destinations = (*catalog, None)
+        self._labels = {name: label for label, name in enumerate(self._destinations)}
+        self._fits: dict[str, Fit] = {}
+        self._standing: dict[tuple[str, float], bool] = {}
+        self._barred: dict[str, frozenset[str | None]] = {}
+
+    def student(self, caller: str, lessons: Sequence[Lesson], erasures: int) -> Student:
+        wanted = {_key(each): each for each in self._usable(caller, lessons)}
+        fit = self._fits.get(caller) or self._catalog_fit
+        fit = fit.only([not row.lesson or _key(row.lesson) in wanted for row in fit.rows])
+        fitted = {_key(row.lesson) for row in fit.rows if row.lesson}
+        new = [lesson for key, lesson in wanted.items() if key not in fitted]
+        rows = [Row(lesson, self._labels[lesson.destination]) for lesson in new]
+        self._fits[caller] = fit = fit.extended(rows, [self._point(lesson) for lesson in new])
+
+        trials = [row for row in fit.rows if _author(row) == "llm"]
+        bar = Bar.fit(
+            np.array([row.lead for row in trials], np.float32),
+            np.array([row.agreed for row in trials], bool),
+        )
+        confirmed = frozenset(
+            number
+            for number, row in enumerate(fit.rows)
+            if row.lesson and wanted[_key(row.lesson)].times >= CONFIRMED
+        )
+        student = Student(
+            self._destinations,
+            fit.regression.index,
+            fit.regression.weights,
+            np.array([row.label for row in fit.rows]),
+            np.array([1 if _author(row) == "llm" else VOICES for row in fit.rows]),
+            confirmed,
+            bar,
+            erasures,
+        )
+        return replace(student, barred=self._failures(caller, student))
+
+    def _usable(self, caller: str, lessons: Sequence[Lesson]) -> list[Lesson]:
+        """Oldest first. The catalog and people outrank the LLM."""
+        self._standing = {k: self._standing[k] for k in map(_key, lessons) if k in self._standing}
+        own = [e for e in lessons if e.caller in ("", caller) and self._menu.has_destination(e)]
+        own.sort(key=lambda lesson: lesson.created)
+        corrections = [each for each in own if each.by_person and each.session is None]
+        corrected = {plain(each.text) for each in corrections}
+        answers = [each for each in own if not each.by_person and self._stands(each)]
+        if corrected:
+            answers = [each for each in answers if plain(each.text) not in corrected]
+        return [*corrections[-CORRECTIONS:], *answers]
+
+    def _stands(self, lesson: Lesson) -> bool:
+        if lesson.catalog == self._menu.digest:
+            return True
+        if _key(lesson) not in self._standing:
+            classifier = self._reader.classifier
+            (now,) = classifier.decide_many(
+                [lesson.text], embedded={lesson.text: self._poolings(lesson)}
+            )
+            overruled = classifier.is_example(lesson.text) and now.destination != lesson.destination
+            self._standing[_key(lesson)] = not (overruled or self._menu.has_new_rival(lesson, now))
+        return self._standing[_key(lesson)]
+
+    def _failures(self, caller: str, student: Student) -> frozenset[str | None]:
+        barred = set()
+        for text, expected, point in self._tests:
+            opinion = student.opinion(point)
+            if opinion.sure and opinion.destination != expected:
+                if opinion.destination not in barred | self._barred.get(caller, frozenset()):
+                    logger.warning(
+                        "What was learned of %s is not in use: it would take the test %s.",
+                        opinion.destination or "the default",
+                        excerpt(text, 60),
+                    )
+                barred.add(opinion.destination)
+        self._barred[caller] = frozenset(barred)
+        return self._barred[caller]
+
+    def _point(self, lesson: Lesson) -> Point:
+        return self._reader.point(lesson.text, self._poolings(lesson))
+
+    def _poolings(self, lesson: Lesson) -> Floats:
+        identity, poolings = self._notebook.embeddings.get(lesson.id, (None, None))
+        if poolings is None or identity != self._reader.identity:
+            poolings = self._embed(lesson.text)
+            self._notebook.embeddings[lesson.id] = self._reader.identity, poolings
+        return poolings
+
+    def _embed(self, text: str) -> Floats:
+        with encoding:
+            return self._reader.embed(text, {})
+
+    @cached_property
+    def _catalog_fit(self) -> Fit:
+        """Of a large catalog, the first few texts of each expert."""
+        classifier, seen = self._reader.classifier, Counter[int]()
+        examples = classifier._examples
+        ranked = []
+        for row in examples.rows:
+            seen[row.label] += 1
+            ranked.append((seen[row.label], row.text, examples.destinations[row.label]))
+        chosen = sorted(ranked, key=lambda each: each[0])[:CATALOG_TEXTS]
+        texts = [text for _, text, _ in chosen]
+        points = list(map(self._reader.point, texts, classifier._encoder.cached_embeddings(texts)))
+        rows = [Row(None, self._labels[name]) for _, _, name in chosen]
+        return Fit(Regression(len(self._destinations))).extended(rows, points)
+
+    @cached_property
+    def _tests(self) -> list[tuple[str, str | None, Point]]:
+        experts = {**self._catalog, None: self._catalog.default}
+        tests = [(text, name) for name, expert in experts.items() for text in expert.tests]
+        return [(text, name, self._reader.point(text, self._embed(text))) for text, name in tests]
+
+
+def _author(row: Row) -> str:
+    return "catalog" if row.lesson is None else "person" if row.lesson.by_person else "llm"
+
+
+def _key(lesson: Lesson) -> tuple[str, float]:
+    return lesson.id, lesson.created
+
+
+def _blocks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (values[start : start + BLOCK] for start in range(0, len(values), BLOCK))

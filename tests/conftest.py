@@ -1,8 +1,11 @@
 import compileall
+import gc
 import os
 import shutil
+import ssl
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -16,17 +19,41 @@ ROOT = Path(__file__).parent.parent
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-@pytest.hookimpl(optionalhook=True)
+@pytest.hookimpl(optionalhook=True, wrapper=True)
 def pytest_xdist_auto_num_workers(config):
     """Files that are named run in this process, which is quicker and lets a debugger in."""
+    cores = yield
     named = config.args_source is pytest.Config.ArgsSource.ARGS
-    return 0 if named and not any(Path(each).is_dir() for each in config.args) else None
+    if named and not any(Path(each).is_dir() for each in config.args):
+        return 0
+    return cores + 1  # one more, as tests also wait for timeouts and servers
 
 
 def pytest_sessionstart(session):
     """Under PYTHONDONTWRITEBYTECODE, each process that a test starts would compile the package."""
     if sys.dont_write_bytecode and "PYTEST_XDIST_WORKER" not in os.environ:
         compileall.compile_dir(ROOT / "routerchain", quiet=2)
+    gc.set_threshold(20_000)
+
+
+def pytest_collection_finish(session):
+    """Keep the collector from searching the imported libraries again and again."""
+    gc.collect()
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def certificates_read_once():
+    """Every HTTP client reads the trusted certificates, which takes longer than most tests."""
+    create = ssl.create_default_context
+    remembered = cache(create)
+
+    def context(*args, **options):
+        return (remembered if options.get("cafile") else create)(*args, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ssl, "create_default_context", context)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from routerchain import Catalog
+from tests.support import processes
 
 POEM = "Help me write a poem about spring"
 MODEL = ("--model", "openai:fake")
@@ -54,6 +55,31 @@ def test_route_does_not_import_langchain(cli):
 def test_pipes_are_utf8_in_any_locale(cli):
     result = cli("ask", "-", input="写一首诗", env={"PYTHONIOENCODING": "cp1252"})
     assert "写一首诗" in result.stdout
+
+
+def test_ask_from_a_true_start_imports_only_what_it_uses(cli, provider):
+    provider.always = "Buds."
+    result = cli("ask", POEM, *MODEL, env={"PYTHONPROFILEIMPORTTIME": "1"}, warm=None)
+    assert (result.stdout, result.returncode) == ("Buds.\n", 0)
+    imported = {line.split()[-1] for line in result.stderr.splitlines()}
+    assert "openai" in imported
+    assert not imported & {"langgraph", "sqlalchemy", "faiss", "fastapi", "routerchain.chains"}
+
+
+@pytest.mark.parametrize("args", [["--help"], ["run", "empty.py"]])
+def test_garbage_is_collected_as_usual_after_the_start(args, tmp_path):
+    (tmp_path / "empty.py").touch()
+    program = """if True:
+        import contextlib, gc
+        from routerchain.cli import main
+        usual = gc.get_threshold()
+        with contextlib.suppress(SystemExit):
+            main()
+        objects = [[] for _ in range(1_000_000)]
+        assert gc.isenabled() and gc.get_threshold() == usual
+    """
+    result = processes.python("-c", program, *args, cwd=tmp_path, warm="libraries")
+    assert (result.returncode, result.stderr) == (0, "")
 
 
 def test_route_by_llm(cli, provider):

@@ -1,19 +1,10 @@
-import os
-import subprocess
-import sys
-
 from examples import chatbot
+from tests.support import processes
 
 
 def test_one_call_remembers_the_conversation(provider, tmp_path):
-    result = subprocess.run(
-        [sys.executable, chatbot.__file__],
-        input="Hi\n\nAgain\n",
-        env={**os.environ, "ROUTERCHAIN_MODEL": "openai:fake"},
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-    )
+    env = {"ROUTERCHAIN_MODEL": "openai:fake"}
+    result = processes.python(chatbot.__file__, input="Hi\n\nAgain\n", env=env, cwd=tmp_path)
     assert result.stdout.splitlines()[1:] == [
         "[reply] echo: Hi",
         "[reply] echo: [user] Hi [assistant] echo: Hi [user] Again",

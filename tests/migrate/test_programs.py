@@ -80,5 +80,5 @@ def test_every_surveyed_import_resolves_or_gets_its_remedy(machine, cli, python,
     notes = {note["line"]: note["message"] for note in report["notes"]}
     assert [notes.get(line) for line in range(1, len(statements) + 1)] == under_run
     new = write(json.dumps(program.read_text().splitlines()), "new.json")
-    after = json.loads(python(probe, new).stdout)
+    after = json.loads(python(probe, new, warm="libraries").stdout)
     assert list(map(bool, after)) == list(map(bool, under_run))

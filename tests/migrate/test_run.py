@@ -137,6 +137,16 @@ def test_requests_go_to_the_address_that_the_program_sets(execute, write, provid
     assert (proxy.prompts, provider.prompts) == (["Hi"], [])
 
 
+def test_the_address_is_also_taken_when_the_program_is_first_to_import_openai(cli, write, provider):
+    program = write("""
+        import os, openai
+
+        openai.api_base = os.environ["OPENAI_API_BASE"] + "/proxy"
+        print(os.environ["OPENAI_BASE_URL"], os.environ["OPENAI_API_BASE"])
+    """)
+    assert f"{provider.url}/proxy" in cli("run", program, warm=None).stdout
+
+
 def test_azure_is_reached_in_each_of_the_old_ways(execute, write, provider):
     reached = []
     provider.always = lambda handler, body: (

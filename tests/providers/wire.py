@@ -6,7 +6,9 @@ import struct
 import threading
 import zlib
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import LoopbackServer
 
 WORDS = ["Roses", " are", " red."]
 ARGUMENTS = {"city": "Oslo"}
@@ -215,20 +217,12 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-class Wire(ThreadingHTTPServer):
+class Wire(LoopbackServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.closing = Script(), [], threading.Event()
 
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
     def __exit__(self, *exc_info):
         self.closing.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, client_address):
-        """Clients hang up on purpose in these tests."""
+        super().__exit__(*exc_info)

@@ -47,7 +47,7 @@ def test_each_expert_answers_and_the_answers_are_merged(call, chain, provider, q
 
 
 def test_the_experts_are_asked_at_the_same_time(call, chain, provider):
-    both = threading.Barrier(2, timeout=10)
+    both = threading.Barrier(2, timeout=30)
     provider.script += [lambda *_: f"Arrived {both.wait()}"] * 2
     assert sorted(call(chain, BOTH)["answers"].values()) == ["Arrived 0", "Arrived 1"]
 

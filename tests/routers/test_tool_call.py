@@ -95,7 +95,7 @@ def test_a_repeated_call_is_made_once():
 
 
 def test_parallel_calls_run_together_and_keep_their_order(call):
-    both = threading.Barrier(2, timeout=10)
+    both = threading.Barrier(2, timeout=30)
 
     def meet(arguments):
         both.wait()

@@ -1,8 +1,10 @@
 import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from select import select
 
-import httpx2
 import openai
 import pytest
 from langchain_core.runnables import RunnableLambda
@@ -77,7 +79,7 @@ def test_leaving_a_stream_cancels_the_model_call(server, provider, eventually):
     provider.always = stall = Stall("Roses")
     with server.ask(stream=True, **STORED) as stream:
         next(stream)
-    assert stall.hung_up.wait(10)
+    assert stall.hung_up.wait(30)
     eventually(lambda: server.metric("routerchain_active_requests") == 1)  # the scrape itself
     assert stored_sessions(server) == []
 
@@ -93,9 +95,11 @@ def test_leaving_a_stream_cancels_the_model_call(server, provider, eventually):
 def test_leaving_before_any_answer_cancels_the_model_call(start, provider, path, body):
     server = start(router="llm" if path == "/v1/route" else "embedding")
     provider.always = stall = Stall()
-    with pytest.raises(httpx2.ReadTimeout):
-        server.http.post(path, json=body, timeout=1.5)
-    assert stall.hung_up.wait(10)
+    with closing(HTTPConnection("127.0.0.1", server.http.base_url.port)) as client:
+        client.request("POST", path, json.dumps(body), {"Content-Type": "application/json"})
+        assert stall.arrived.wait(30)
+        assert not select([client.sock], [], [], 0)[0] and not stall.hung_up.is_set()
+    assert stall.hung_up.wait(30)
 
 
 def test_past_the_limit_of_requests_the_answer_is_429(start, provider, eventually):

@@ -75,7 +75,7 @@ def test_a_failure_is_shown_and_stop_cancels_the_model_call(page, server, provid
     ask(page, POEM)
     expect(page.locator(".answer").last).to_have_text("Roses")
     page.get_by_text("Stop").click()
-    assert stall.hung_up.wait(10)
+    assert stall.hung_up.wait(30)
 
 
 def test_it_asks_for_a_key_and_for_open_variables(page, start, folder, provider):

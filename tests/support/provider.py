@@ -1,11 +1,10 @@
 """The fake OpenAI server, with a log of requests and scripted replies and failures."""
 
 import json
-import threading
 from collections import deque
-from http.server import ThreadingHTTPServer
 
 from tests.support import fake_openai
+from tests.support.loopback import LoopbackServer
 
 
 class Handler(fake_openai.Handler):
@@ -24,30 +23,17 @@ class Handler(fake_openai.Handler):
             self.answer(body, action)
 
 
-class Provider(ThreadingHTTPServer):
+class Provider(LoopbackServer):
     """Each request takes the next action of `script`, then `always`, then the fake's own reply.
 
     An action is a reply (text, or a `fake_openai.Reply`), an HTTP status to fail with, or a
     function of (handler, body) that returns one of those, or None if it has answered.
     """
 
-    request_queue_size = 512
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+        super().__init__(Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.script, self.always = [], deque(), None
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *exc_info):
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, request, client_address):
-        """Clients hang up on purpose in these tests."""
 
     @property
     def prompts(self):

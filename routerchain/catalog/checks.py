@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import zip_longest
 
 from routerchain.catalog.catalog import Catalog, CatalogSource
@@ -17,7 +18,9 @@ from routerchain.catalog.problems import Problem, Report, closest, in_file_order
 from routerchain.catalog.template import BUILT_IN, variables_of
 from routerchain.core.errors import SetupError, excerpt
 
-_MISPLACED_KEY = re.compile(r"^(?:examples|tests|documents|keywords):(?=\s*+- )", re.MULTILINE)
+_MISPLACED_KEY = re.compile(
+    r"^(?:examples|tests|documents|keywords|answers):(?=\s*+- )", re.MULTILINE
+)
 
 
 def check_files(
@@ -34,7 +37,32 @@ def check_files(
         missing = _missing_variables(expert, BUILT_IN | declared)
         problems += (each for each in missing if (each.file, each.line) not in reported)
         problems += _doubtful_prompt(expert, declared)
+        problems += impossible_answers(expert, catalog)
     return catalog, in_file_order(problems)
+
+
+def impossible_answers(expert: Expert, catalog: Catalog) -> Iterator[Problem]:
+    """The answer tests that no model could pass."""
+    for test in expert.answers:
+        problem = partial(Problem, expert.path, test.line)
+        for tool in (tool for tool in test.calls if tool not in expert.tools):
+            match = closest(tool, expert.tools)
+            yield problem(
+                f"This answer test wants a call to {excerpt(tool)}, "
+                f"which is not a tool of {excerpt(expert.name)}.",
+                f"Did you mean {match!r}?" if match else "List it under 'tools'.",
+            )
+        given = dict(test.variables)
+        for name in sorted(expert.inputs.difference(given)):
+            message = f"This answer test gives no value for {{{name}}}."
+            yield problem(message, f"Add to it: variables: {{{name}: ...}}")
+        for name in sorted(given.keys() - expert.inputs - catalog.variables.keys()):
+            if not any(name in other.inputs for other in catalog.with_default()):
+                message = f"This answer test sets {excerpt(name)}, which no prompt uses."
+                yield problem(message, "Correct its name, or remove it.")
+        for text in (text for text in test.contains if text in test.excludes):
+            message = f"This answer test both wants and excludes {excerpt(text)}."
+            yield problem(message, "Remove one of the two.")
 
 
 def _unreadable_documents(catalog: Catalog) -> list[Problem]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from routerchain.catalog.answers import AnswerTest
 from routerchain.catalog.template import BUILT_IN, fill, variables_of
 from routerchain.core.history import History
 
@@ -50,6 +51,7 @@ class Expert:
         output: A JSON Schema that its answer must fit.
         handoff: Whether the conversation waits for a person once it has answered.
         keywords: Words and phrases that always route here, before any model is asked.
+        answers: Tests of what it says, which `evaluate_answers` runs.
         variables: The catalog's shared variables, as (name, value) pairs.
         path: The file that it was read from.
         lines: Where its parts are in that file.
@@ -76,6 +78,7 @@ class Expert:
     output: Mapping[str, Any] | None = field(default=None, hash=False)
     handoff: bool = False
     keywords: tuple[str, ...] = ()
+    answers: tuple[AnswerTest, ...] = ()
     variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     path: Path | None = field(default=None, compare=False)
     lines: Lines = field(default=Lines(), compare=False, repr=False)

@@ -123,7 +123,7 @@ def _add_to(edit: CatalogEdit, draft: Draft) -> None:
         if (old := present.get(key)) is None:
             continue
         edit.add_examples(old.name, expert.examples)
-        for name in (*SINGLE_VALUES, "tests"):
+        for name in (*SINGLE_VALUES, "tests", "answers"):
             if has_value(value := getattr(expert, name)) and value != getattr(old, name):
                 draft.note(expert.path, f"{excerpt(old.name)} gains only examples, not its {name}.")
     own = settings_data(catalog.settings)

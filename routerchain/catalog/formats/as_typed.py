@@ -8,10 +8,12 @@ what the author meant. Every line keeps its number.
 import re
 from collections.abc import Iterator
 
+from routerchain.catalog.answers import CHECKS
 from routerchain.catalog.problems import CatalogError, Problem
 
 _TEXT_KEYS = {"name", "description", "response", "prompt_template"}
 _TEXT_LISTS = {"examples", "tests", "documents", "keywords", "utterances"}
+_ANSWER_LISTS = {"input", *CHECKS}
 
 _KEY = re.compile(r"""( *+(?:- ++)?)["']?([\w-]++)["']? *+:(?:[ \t]++|$)""")
 _DASH = re.compile(r"( *+)-(?:[ \t]++|$)")
@@ -26,6 +28,8 @@ _SPACED_HASH = re.compile(r"(?<![ \t])([ \t]++)#(?=\s|$)")
 _LOST_BACKSLASH = re.compile(r"(?<!\\)(?:\\\\)*+(\\[abefv][a-z]++)")
 _KNOWN_KEY = "|".join(_TEXT_KEYS | _TEXT_LISTS | {"model", "temperature", "variables"})
 _ANOTHER_ENTRY = re.compile(rf"-\s|(?:{_KNOWN_KEY}):")
+_ANOTHER_CHECK = re.compile(rf"(?:{'|'.join(_ANSWER_LISTS)}):")
+_IN_QUOTES = re.compile(r"\"[^\"]*+\"|'[^']*+'")
 _MISTYPED_KEY = re.compile(rf" *+(?:(?:{_KNOWN_KEY}) *+[:：]|\w++:[^\S ])")
 _ODD_SPACE = re.compile(r" *+(?:-|(?:- )?[\w-]++:)?[^\S ]")
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]')
@@ -60,6 +64,7 @@ class _Quoter:
     def __init__(self, source: str) -> None:
         self.lines = source.split("\n")
         self.problems: list[Problem] = []
+        self.in_answers = False
         found = _ANCHOR_OR_ALIAS.findall(source) if "&" in source else []
         # `*sigh` and `&more` are text, unless the file has both an anchor and its alias.
         self.anchors = {anchor for anchor, _ in found} & {alias for _, alias in found}
@@ -78,8 +83,9 @@ class _Quoter:
             while parents and parents[-1][0] >= len(entry[1]) + bool(dash):
                 parents.pop()
             parent = parents[-1][1] if parents else ""
+            self.in_answers = any(name == "answers" for _, name in parents)
 
-            if dash and parent in _TEXT_LISTS:
+            if dash and self._is_list(parent):
                 row = self._value(row, dash, is_text=True)
             elif dash and line.startswith(("[", "{"), dash.end()):
                 row = self._value(row, dash, is_text=False)
@@ -90,6 +96,9 @@ class _Quoter:
                 name = "variable" if parent == "variables" else key[2]
                 parents.append((len(key[1]), name))
                 row = self._keyed_value(row, key, name)
+
+    def _is_list(self, name: str) -> bool:
+        return name in _TEXT_LISTS or (self.in_answers and name in _ANSWER_LISTS)
 
     def _check_key(self, row: int, column: int) -> None:
         if _MISTYPED_KEY.match(self.lines[row], column):
@@ -107,8 +116,23 @@ class _Quoter:
             is_comment = key[0].endswith("  ") and re.match(r"#(?!\S)", value)
             if has_more or is_comment or not value or nothing[1] in self.anchors:
                 return self._value_below(row, key, name, is_text)
-        is_lone_item = name in _TEXT_LISTS and not value.startswith("[")
+        is_lone_item = self._is_list(name) and not value.startswith("[")
+        if self.in_answers and name in _ANSWER_LISTS:
+            # `[0-9]+ days` is a pattern, and `[urgent] Help` a question.
+            is_lone_item |= "]" in value and not re.search(r"[\],](?:\s++#.*)?$", value)
+            self._check_commas(row, name, _IN_QUOTES.sub("", value), is_lone_item)
         return self._value(row, key, (is_text or is_lone_item) and value not in ("null", "~"))
+
+    def _check_commas(self, row: int, name: str, bare: str, is_lone_item: bool) -> None:
+        """Either misreading would leave a check weaker than its author thinks."""
+        if name in ("contains", "excludes") and re.search(
+            r"\D[,，]|,\s" if is_lone_item else r"\d,\d{3}|，", bare
+        ):
+            self._problem(
+                row,
+                "A comma here could be part of the text or the end of an item.",
+                'Write a list as [one, two], and put text that has a comma in quotes: ["1,000"].',
+            )
 
     def _value_below(self, row: int, key: re.Match[str], name: str, is_text: bool) -> int:
         """Text may start on the line under its key. A list must, with a dash."""
@@ -116,7 +140,7 @@ class _Quoter:
         if first is None or (column := _indent(self.lines[first])) <= len(key[1]):
             return row + 1
         start = self.lines[first][column:]
-        if name in _TEXT_LISTS and not (_DASH.match(start) or start.startswith(("[", "#"))):
+        if self._is_list(name) and not (_DASH.match(start) or start.startswith(("[", "#"))):
             self._problem(first, f"'{name}' is not a list.", "Start each item with '- '.")
         if is_text and re.match(r"#\S", key.string[key.end() :]):
             self._problem(row, "YAML would drop the text from '#' on.", "Put it in quotes.")
@@ -167,7 +191,7 @@ class _Quoter:
         text, last = self._without_comment(row, start), row
         for later in self._filled(row + 1, stop):
             line = self.lines[later].strip(" \t")
-            if _ANOTHER_ENTRY.match(line):
+            if _ANOTHER_ENTRY.match(line) or (self.in_answers and _ANOTHER_CHECK.match(line)):
                 self._problem(
                     later,
                     "This line is indented as if it continued the text above it.",

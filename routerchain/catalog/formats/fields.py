@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from routerchain.catalog.answers import CHECKS, AnswerTest
 from routerchain.catalog.expert import DEFAULT, Expert, Lines
 from routerchain.catalog.formats.nodes import Node
 from routerchain.catalog.formats.paths import CONVERTED_SUFFIXES, find_documents
@@ -28,7 +29,9 @@ EXPERT_KEYS = (
     "output",
     "handoff",
     "keywords",
+    "answers",
 )
+ANSWER_KEYS = ("input", "variables", *CHECKS)
 SETTINGS_KEYS = ("format", "model", "encoder", "threshold", "variables", "inputs")
 
 # Each of these calls a fixed service, or one that the user's environment names. Left out are those
@@ -55,7 +58,15 @@ PROVIDERS = (
 _MODEL_NAME = re.compile(r"(?!.*(?://|\.\.))\w[\w.:/@+-]{0,199}", re.ASCII)
 _TOOL_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)  # what every provider takes
 _NUMBER = re.compile(r"(?:\d++\.?\d*+|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-_OTHER_WORDS = {"utterances": "examples", "questions": "examples", "template": "prompt_template"}
+_OTHER_WORDS = {
+    **dict.fromkeys(["utterances", "questions"], "examples"),
+    **dict.fromkeys(["question", "conversation", "history"], "input"),
+    **dict.fromkeys(["pattern", "regex"], "matches"),
+    **dict.fromkeys(["tool", "tools"], "calls"),
+    **dict.fromkeys(["not_contains", "not-contains"], "excludes"),
+    "includes": "contains",
+    "template": "prompt_template",
+}
 
 
 class Fields:
@@ -160,6 +171,7 @@ def read_expert(
         output=_read_output(fields),
         handoff=fields.flag("handoff", default=False),
         keywords=_read_keywords(fields),
+        answers=_read_answers(fields),
         path=fields.report.file,
         lines=Lines(
             start=fields.line,
@@ -291,11 +303,45 @@ def _read_output(fields: Fields) -> dict[str, Any] | None:
     return None if problem else schema
 
 
+def _read_answers(expert: Fields) -> tuple[AnswerTest, ...]:
+    node = expert.node("answers")
+    if not isinstance(node.value, list | None):
+        fix = "Start each test on a new line, with '- input: '."
+        expert.report.add(node.line, "'answers' is not a list.", fix)
+        return ()
+    tests = (_read_answer(Fields(item, ANSWER_KEYS, expert.report)) for item in node.value or ())
+    return tuple(filter(None, tests))
+
+
+def _read_answer(fields: Fields) -> AnswerTest | None:
+    found = {key: fields.texts(key) for key in ("input", *CHECKS)}
+    for pattern, line in found["matches"]:
+        from routerchain.catalog.formats.patterns import (
+            pattern_problem,
+        )  # `regex` is slow to import
+
+        if problem := pattern_problem(pattern):
+            fields.report.add(line, *problem)
+    if not fields.is_sound:
+        return None
+    # A check that was left empty would pass whatever the expert said.
+    if empty := [key for key in found if not found[key] and key in ("input", *fields.nodes)]:
+        message = f"This answer test has nothing under {empty[0]!r}."
+        fields.report.add(fields.node(empty[0]).line, message, "Fill it in.")
+        return None
+    if not any(found[check] for check in CHECKS):
+        fix = f"Add one of: {', '.join(CHECKS)}."
+        fields.report.add(fields.line, "This answer test checks nothing.", fix)
+    texts = {key: tuple(text for text, _ in pairs) for key, pairs in found.items()}
+    variables = tuple(_read_variables(fields).items())
+    return AnswerTest(texts.pop("input"), **texts, variables=variables, line=fields.line)
+
+
 def _key_advice(key: str, keys: Collection[str]) -> str:
     if key in ("prompt", "prompt_template", "template") and "trim" in keys:
         return "The prompt goes below the second '---' line."
     if key == "prompt" and "prompt_template" in keys:
         return "Did you mean 'prompt_template'?"
-    if match := closest(_OTHER_WORDS.get(key, key), keys):
+    if match := closest(_OTHER_WORDS[key] if _OTHER_WORDS.get(key) in keys else key, keys):
         return f"Did you mean {match!r}?"
     return f"Remove it, or use one of: {', '.join(keys)}."

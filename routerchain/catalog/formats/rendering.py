@@ -31,6 +31,7 @@ def expert_data(expert: Expert, folder: Path) -> dict[str, Any]:
         "keywords": list(expert.keywords) or None,
         "examples": list(expert.examples) or None,
         "tests": list(expert.tests) or None,
+        "answers": [test.to_dict() for test in expert.answers] or None,
     }
     return {key: value for key, value in data.items() if value is not None}
 

@@ -52,6 +52,7 @@ class Draft:
         changes: dict[str, Any] = {
             "examples": tuple(dict.fromkeys(earlier.examples + expert.examples)),
             "tests": tuple(dict.fromkeys(earlier.tests + expert.tests)),
+            "answers": tuple(dict.fromkeys(earlier.answers + expert.answers)),
         }
         for key in SINGLE_VALUES:
             old, new = getattr(earlier, key), getattr(expert, key)

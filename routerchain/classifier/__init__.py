@@ -12,8 +12,11 @@ The path of a question, with the module for each step:
    `certainty`    The decision is `sure` if the nearest examples and the wording bear it out.
 
 A large catalog first tries steps 3 to 5 on a static embedding, and exits early if the question is
-easy. `fitting` makes the `model` from the `examples`, and `cache` keeps it. `download` and
-`network` prepare the local model, once.
+easy. A question in doubt is tried again with its `spelling` corrected, and one in a `foreign`
+language is compared by meaning. `fitting` makes the `model` from the `examples`, and `cache` keeps
+it. `loading` chooses the encoder, by the catalog's `language` if none is named. A local one is
+prepared once: `converting` takes its `download`, reads its `recipe` and `weights`, and builds its
+`network`.
 """
 
 from routerchain.classifier.arrays import Floats

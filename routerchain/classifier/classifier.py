@@ -28,10 +28,12 @@ from routerchain.classifier.loading import EncoderChoice, load_encoder
 from routerchain.classifier.model import Model, margin
 from routerchain.classifier.passages import (
     ENCODED_PASSAGES,
+    WHOLE_CHARACTERS,
     PassageSelector,
     combine,
     split_passages,
 )
+from routerchain.classifier.spelling import Speller
 from routerchain.core.decision import Decision, Neighbour
 from routerchain.core.errors import InputError
 from routerchain.core.workers import stop_if_caller_left
@@ -69,6 +71,7 @@ class Classifier:
         self._names = [name for name in examples.destinations if name is not None]
         self._exact = examples.exact_labels()
         self._certainty = Certainty.of(examples)
+        self._speller = Speller(examples, encoder)
 
     @classmethod
     def from_catalog(
@@ -281,8 +284,26 @@ class Classifier:
             combined = combine([estimates[part] for part in passages[text]], len(self._names))
             exact = self._exact.get(text, self._exact.get(plain(text)))
             made = self._decision(combined, exact)
+            if exact is None and not (made.sure and made.destination):
+                text, made = self._respelt(text, combined, embedded) or (text, made)
             decisions.append(replace(made, nearest=self.nearest(text)) if explain else made)
         return decisions
+
+    def _respelt(
+        self, text: str, as_typed: Estimate, embedded: Embedded | None
+    ) -> tuple[str, Decision] | None:
+        """The question with its spelling corrected, and its decision, if that fits a label better.
+
+        A long question has enough right words, and a provider gets only what the user typed.
+        """
+        if len(text) > WHOLE_CHARACTERS or self._encoder.is_remote:
+            return None
+        if (corrected := self._speller.correct(text)) == text:
+            return None
+        estimate = self._estimates([corrected], embedded)[corrected]
+        if estimate.chances.max() <= as_typed.chances.max():
+            return None
+        return corrected, self._decision(estimate)
 
     def _passages(self, text: str) -> list[str]:
         """The parts of a question that are encoded: a bounded number, whatever its length."""

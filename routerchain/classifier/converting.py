@@ -62,7 +62,8 @@ def _tokenizer_parts(file: Path) -> dict[str, Any]:
         tokens, unknown = sorted(model["vocab"], key=model["vocab"].get), model["unk_token"]
     tokens += [token["content"] for token in added if token["id"] >= len(tokens)]
 
-    if sum(map(str.isascii, tokens)) >= _LEAST_ASCII * len(tokens):
+    is_english = sum(token.lstrip("▁").isascii() for token in tokens) >= _LEAST_ASCII * len(tokens)
+    if is_english and model["type"] == "WordPiece":
         noise = [token == unknown or _is_noise_in_english(token) for token in tokens]
     else:
         noise = [token == unknown for token in tokens]
@@ -72,6 +73,7 @@ def _tokenizer_parts(file: Path) -> dict[str, Any]:
     return {
         "tokenizer": np.frombuffer(json.dumps(definition).encode(), np.uint8),
         "is_word": np.array(letters) & ~np.array(noise),
+        "is_multilingual": np.array(not is_english),
         "is_noise": np.array(noise),
     }
 

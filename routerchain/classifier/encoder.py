@@ -24,6 +24,8 @@ class Encoder(ABC):
 
     is_remote = False
     """Whether embedding may wait for a provider."""
+    is_multilingual = False
+    """Whether it is known to read many languages, and its last pooling tells them apart."""
 
     @property
     @abstractmethod
@@ -51,6 +53,10 @@ class Encoder(ABC):
     def coverage(self, text: str) -> float:
         """How much of the text the model's vocabulary covers, from 0 to 1."""
         return 1.0
+
+    def has_word(self, word: str) -> bool:
+        """Whether this is one of the common words that the model has a token for."""
+        return False
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """One unit-length row for each question."""

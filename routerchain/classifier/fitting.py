@@ -3,6 +3,7 @@ catalog's own examples, by scoring each as if it had been left out."""
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -12,11 +13,13 @@ from routerchain.classifier.calibration import Calibration, Level
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, background
 from routerchain.classifier.features import Features, Space, static_features
+from routerchain.classifier.foreign import Languages
 from routerchain.classifier.lexical import Vocabulary, count_terms
 from routerchain.classifier.model import EarlyExit, Model, Tier, margin
 from routerchain.classifier.scoring import LANDMARKS, Regression
 
 LEXICAL_SHARES = (0.15, 0.5, 0.95)
+MULTILINGUAL_EXTRA_SHARE = 0.25
 EXTRA_POOLING_WEIGHT = 0.6
 SIGN_TEST_Z = 1.5
 EXIT_EXAMPLES = 500
@@ -36,6 +39,9 @@ class Fitting:
         self._labels = np.array([row.label for row in examples.rows])
         self._example_rows = np.flatnonzero([row.kind == "example" for row in examples.rows])
         self._experts = sum(name is not None for name in examples.destinations)
+        self._with_examples = len(set(self._labels[self._example_rows])) / (
+            self._labels.item(-1) + 1
+        )
 
         # Features are of the catalog's texts and then of the background's, language by language.
         self._texts = [*(row.text for row in examples.rows), *chain(*background())]
@@ -52,6 +58,8 @@ class Fitting:
     def model(self) -> Model:
         rows = _spread(self._example_rows, _HELD_OUT_ROWS)
         full, held_out = self._tier(self.features, self._full_space(), rows)
+        if self._encoder.is_multilingual:
+            full = replace(full, languages=(self._fit_languages(),))
         # With few examples, nothing shows when an early exit is safe.
         early_exit = self._early_exit(rows, held_out) if len(rows) >= EXIT_EXAMPLES else None
         return Model(self.vocabulary, full, (early_exit,) if early_exit else ())
@@ -66,13 +74,20 @@ class Fitting:
         chances = [iter(list(self._tier(self.features, space, f, unseen=f)[1])) for f in folds]
         return (next(chances[i % _FOLDS]) for i in range(len(rows)))
 
+    def _fit_languages(self) -> Languages:
+        """A description shares few words with a question in any language, so it needs no help."""
+        sections = [[self.features[row] for row in rows] for rows in self._languages]
+        return Languages.fit(self.features[: len(self._labels)], sections, self._with_examples)
+
     def _full_space(self) -> Space:
         centre = self._centre(self.features)
         # Examples are worded as questions will be. Descriptions aren't: they get one pooling.
-        with_examples = len(np.unique(self._labels[self._example_rows])) / (self._labels[-1] + 1)
-        weights = np.full(len(centre), EXTRA_POOLING_WEIGHT * with_examples, np.float32)
+        weights = np.full(len(centre), EXTRA_POOLING_WEIGHT * self._with_examples, np.float32)
         weights[0] = 1
-        return self._best_of([Space(centre, weights, share) for share in LEXICAL_SHARES])
+        usual, *others = LEXICAL_SHARES
+        if self._encoder.is_multilingual:  # it knows each language less well, so words count more
+            usual += MULTILINGUAL_EXTRA_SHARE * self._with_examples
+        return self._best_of([Space(centre, weights, share) for share in (usual, *others)])
 
     def _best_of(self, spaces: Sequence[Space]) -> Space:
         """The first, unless a later one routes held-out examples better by more than chance."""

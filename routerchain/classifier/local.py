@@ -17,6 +17,7 @@ from routerchain.classifier.encoder import Encoder, well_formed
 from routerchain.classifier.recipe import Recipe
 
 _TOKENS_WORTH_THREADS = 64
+_COMMON_TOKENS = 32_000  # a larger vocabulary has most short misspellings too, in some language
 _REMEMBERED_TEXTS = 256
 _REMEMBERED_MODELS = 8
 
@@ -40,6 +41,7 @@ class LocalEncoder(Encoder):
         self._word_scales = np.broadcast_to(model["word_scale"].ravel(), len(self._words))
         self._word_zero = np.float32(model["word_zero"])
         self._is_word, self._is_noise = model["is_word"], model["is_noise"]
+        self.is_multilingual = bool(model.get("is_multilingual"))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a pool of threads would not survive a fork
         self._session = onnxruntime.InferenceSession(
@@ -77,6 +79,10 @@ class LocalEncoder(Encoder):
         words = int(np.count_nonzero(self._is_word[ids]))
         noise = int(np.count_nonzero(self._is_noise[ids]))
         return min(max(2 * words / max(words + noise, 1) - 0.5, 0.0), 1.0)
+
+    def has_word(self, word: str) -> bool:
+        tokens = map(self._tokenizer.token_to_id, [word, f"▁{word}"])  # WordPiece, SentencePiece
+        return any(token is not None and token < _COMMON_TOKENS for token in tokens)
 
     def _tokenize(self, text: str) -> Ints:
         text = well_formed(text.lower() if self._recipe.lower_case else text)

@@ -12,6 +12,7 @@ from routerchain.classifier.cache import Arrays
 from routerchain.classifier.calibration import Calibration
 from routerchain.classifier.certainty import Estimate, Evidence
 from routerchain.classifier.features import Features, Space
+from routerchain.classifier.foreign import Languages
 from routerchain.classifier.lexical import Vocabulary
 from routerchain.classifier.scoring import Shard
 
@@ -23,6 +24,8 @@ class Tier:
     space: Space
     shards: tuple[Shard, ...]
     calibration: Calibration
+    languages: tuple[Languages, ...] = ()
+    """One, if the encoder is multilingual."""
 
     def probabilities(self, features: Features) -> Floats:
         return self._probabilities(self._compare(features), features.coverage)
@@ -37,6 +40,8 @@ class Tier:
 
     def _compare(self, features: Features) -> list[tuple[Shard, Floats]]:
         point = self.space.place(features)
+        for languages in self.languages:
+            point = languages.adjusted(point, features, self.space.lexical_share)
         return [(shard, shard.landmarks.similarities(point)) for shard in self.shards]
 
     def _probabilities(self, compared: list[tuple[Shard, Floats]], coverage: float) -> Floats:

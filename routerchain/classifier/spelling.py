@@ -1,8 +1,8 @@
 """Correcting the spelling of an English question.
 
 An encoder reads "aproved" as three scraps that mean nothing. So a word that is rare or
-unknown, and that the catalog lacks, is replaced by the likeliest word that is one slip away, if that
-slip is likelier than the word as it stands. This is the noisy channel model.
+unknown, and that the catalog lacks, is replaced by the likeliest word that is one slip away, if
+that slip is likelier than the word as it stands. This is the noisy channel model.
 """
 
 import re

@@ -9,7 +9,7 @@ from typing import Any
 from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.catalog.names import name_key, text_key
 from routerchain.catalog.writing import edit_catalog, editable_path
-from routerchain.classifier import Classifier
+from routerchain.classifier import Classifier, load_encoder
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.progress import tracked
 from routerchain.evaluation.wording import one_line
@@ -88,6 +88,7 @@ def suggest_examples(
     if write:
         editable_path(catalog)  # refuses a read-only catalog before any call
     llm = resolve_model(llm, catalog) or load_model(None)
+    embeddings = load_encoder(embeddings, catalog)  # drafts may be in another language
     router = Classifier.from_catalog(catalog, embeddings, progress=progress)
     requests = {expert.name: _request(expert, count, catalog, router) for expert in thin}
     drafts = list(tracked(_ask(llm, requests), len(thin), "Drafting", progress))

@@ -221,7 +221,7 @@ def test_bad_arguments_are_refused(experts):
             Classifier.from_catalog(catalog, threshold=threshold)
     with pytest.raises(TypeError, match="score_threshold"):
         Classifier.from_catalog(catalog, score_threshold=0.9)
-    with pytest.raises(InputError, match="LangChain Embeddings"):
+    with pytest.raises(InputError, match="no encoder or folder called"):
         Classifier.from_catalog(catalog, "text-embedding-3-small")
     with pytest.raises(InputError, match="no experts"):
         Classifier.from_catalog(Catalog([]))

@@ -20,6 +20,7 @@ LEAST_SPREAD = 0.017
 LEAST_CHANCE = 0.02
 PAST_NEAR_TOPICS = 1.55
 MOST_EXAMPLES_REFUSED = 0.09
+TEMPLATED = 1.1
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class Level:
             # Where experts are close to each other, so are the questions that none of them takes.
             # Even odds then lie beyond those, as far as that refuses few of the experts' own.
             wanted = noise + PAST_NEAR_TOPICS * (float(np.median(near)) - noise)
-            affordable = float(np.quantile(held_out, MOST_EXAMPLES_REFUSED))
+            weak = float(np.quantile(held_out, MOST_EXAMPLES_REFUSED))
+            # If even weak examples score near 1, they repeat each other, and real questions won't.
+            affordable = min(weak, TEMPLATED - weak)
             noise = max(noise, min(wanted, affordable) - scale)
         return cls(noise, scale)
 

@@ -21,6 +21,7 @@ PASSAGE_CHARACTERS = 300
 ENCODED_PASSAGES = 16
 """Of a question with more, only the most promising are encoded."""
 _PASSAGES_SPLIT = 50
+_PROBE_CHARACTERS = 12
 
 _END = r"(?:[.!?](?=\s)|[。！？]|(?=\n)|\Z)"
 _SENTENCE = re.compile(rf"\S.*?{_END}", re.S)
@@ -33,12 +34,29 @@ _PASSAGE = re.compile(
 
 
 def split_passages(text: str) -> list[str]:
+    text = _said_once(text)
     if len(text) <= WHOLE_CHARACTERS:
         return [text]
     passages = [passage.strip() for passage in _PASSAGE.findall(text)]
     # The request itself is most often the first or the last sentence, so these also stand alone.
     first, last = _SENTENCE.findall(passages[0])[0], _SENTENCE.findall(passages[-1])[-1]
     return list(dict.fromkeys([first, *passages, last]))
+
+
+def _said_once(text: str) -> str:
+    """Repeating a sentence adds nothing to it, but the encoder would take it for a refrain."""
+    at = len(text) // 3
+    period = text.find(text[at : at + _PROBE_CHARACTERS], at + 1, at + PASSAGE_CHARACTERS) - at
+    if period < _PROBE_CHARACTERS or text[at : at + period] * 2 not in text:
+        return text
+    start = text.index(text[at : at + period] * 2)
+    while start and text[start - 1] == text[start - 1 + period]:
+        start -= 1
+    sentence = text[start : start + period]
+    text += sentence[len(sentence.rstrip()) :]  # the last may lack the space after it
+    while sentence * 2 in text:
+        text = text.replace(sentence * 2, sentence)
+    return text.strip()
 
 
 class PassageSelector:

@@ -15,7 +15,7 @@ from routerchain.classifier.ridge import NystromRidge
 LANDMARKS = 2048
 SHARPNESS = 2.25
 RIDGE = 0.1
-SMALL_LABEL_BOOST = 0.4
+SMALL_LABEL_BOOST = 0.35
 MOST_BOOST = 6.0
 _BATCH = 1024
 

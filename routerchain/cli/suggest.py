@@ -103,7 +103,8 @@ def _show_drafts(drafts: list["Draft"], written: bool) -> None:
 
 def _show_candidates(grouping: "Grouping") -> None:
     for candidate in grouping.candidates:
-        say(f"{candidate.name}: asked {counted(candidate.asked, 'time')}")
+        like = f", and often taken for {candidate.resembles}" if candidate.resembles else ""
+        say(f"{candidate.name}: asked {counted(candidate.asked, 'time')}{like}")
         for text in candidate.questions[:_QUESTIONS_SHOWN]:
             say(f"  {one_line(text)}")
         if more := candidate.questions[_QUESTIONS_SHOWN:]:

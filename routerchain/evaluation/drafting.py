@@ -27,6 +27,7 @@ Reply with only a JSON array of strings."""
 
 _SPARE = 3  # asked for beyond the need, since some will be dropped
 _RIVALS = 8
+_NO_CHANCE = 0.005
 _LONGEST_DRAFT = 500
 _CONCURRENT_CALLS = 8
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
@@ -58,7 +59,7 @@ def suggest_examples(
 ) -> list[Draft]:
     """Have a model draft examples for the experts that have few, with one call for each.
 
-    A draft is dropped if it repeats an example or a test, or looks more like another expert's.
+    A draft is dropped if it repeats an example or a test, or is plainly another expert's.
 
     Args:
         catalog: A catalog, its path, or the name of a bundled one.
@@ -190,9 +191,10 @@ def _drop_repeats(drafts: list[Draft], catalog: Catalog) -> None:
 def _drop_clashes(
     drafts: list[Draft], catalog: Catalog, router: Classifier, embeddings: Any
 ) -> None:
-    """Each draft is routed by a catalog that has all the others, and by the catalog as it is.
+    """Drop a draft that would go elsewhere, if nothing at all speaks for its own expert.
 
-    The first knows more. The second can't be fooled by several drafts that stray the same way.
+    A draft that the classifier merely gets wrong is the kind that teaches it most. So each is
+    routed by a catalog that has all the other drafts, and today's catalog can only save it.
     """
     new = {draft.expert: draft.examples for draft in drafts}
     grown = [
@@ -200,13 +202,14 @@ def _drop_clashes(
         for expert in catalog.with_default()
     ]
     trial = Classifier.from_catalog(Catalog(grown, catalog.settings), embeddings, progress=False)
-    held_out = {text: decision.destination for text, _, decision in trial.leave_one_out()}
+    held_out = {text: decision for text, _, decision in trial.leave_one_out()}
     for draft in drafts:
         texts = list(draft.examples)
         for text, today in zip(texts, router.decide_many(texts), strict=True):
-            routes = (held_out.get(text), today.destination if today.sure else None)
-            if other := next((name for name in routes if name not in (None, draft.expert)), None):
-                _drop(draft, text, f"it looks more like {other}")
+            tried = held_out[text]
+            chance = max(dict(each.ranking).get(draft.expert, 0.0) for each in (tried, today))
+            if tried.destination not in (None, draft.expert) and chance < _NO_CHANCE:
+                _drop(draft, text, f"it looks more like {tried.destination}")
 
 
 def _drop(draft: Draft, text: str, reason: str) -> None:

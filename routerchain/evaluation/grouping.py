@@ -11,11 +11,13 @@ from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.catalog.names import name_key, text_key
 from routerchain.catalog.writing import edit_catalog
 from routerchain.classifier import Classifier, Encoder, load_encoder
+from routerchain.core.decision import Decision
 from routerchain.core.terms import is_unspaced, terms_of
 from routerchain.evaluation.cases import load_questions
 from routerchain.evaluation.clusters import clusters_of
 from routerchain.evaluation.running import decide_all
 from routerchain.limits import GROUPED_QUESTIONS
+from routerchain.routing.doubts import doubted
 
 _EXAMPLES_WRITTEN = 10
 _LONGEST_EXAMPLE = 500
@@ -32,6 +34,8 @@ class Candidate:
     """The most typical first."""
     asked: int
     """How often they were asked, repeats included."""
+    resembles: str | None = None
+    """The expert that the classifier takes most of them for, without being sure."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +43,7 @@ class Grouping:
     candidates: list[Candidate]
     """The most asked first."""
     routed: dict[str, str]
-    """The questions that the catalog as it is now sends to an expert, and that expert."""
+    """The questions that the catalog as it is now is sure of, and the expert for each."""
     ungrouped: list[str]
     """Those with too few like them, and those that `default` lists as its own."""
     files: list[Path]
@@ -84,8 +88,13 @@ def suggest_experts(
     asked = _tally(load_questions(questions))
     router = Classifier.from_catalog(catalog, embeddings, progress=progress)
     commonest = [text for text, _ in asked.most_common(GROUPED_QUESTIONS)]
-    decisions = zip(commonest, decide_all(router, commonest, progress), strict=True)
-    routed = {text: decision.destination for text, decision in decisions if decision.destination}
+    decisions = dict(zip(commonest, decide_all(router, commonest, progress), strict=True))
+    # A guess that isn't sure goes to a cascade's LLM, which may be what sent it to the default.
+    routed = {
+        text: decision.destination
+        for text, decision in decisions.items()
+        if decision.destination and doubted(text, decision, catalog, router).sure
+    }
     listed = {
         text_key(text) for each in catalog.with_default() for text in each.examples + each.tests
     }
@@ -102,7 +111,8 @@ def suggest_experts(
     for size, group in sorted(sized, key=lambda pair: -pair[0]):
         if size >= min_size:
             keywords = _keywords(group, encoder)
-            candidates.append(Candidate(_free_name(keywords, taken), keywords, group, size))
+            name, like = _free_name(keywords, taken), _most_guessed(group, decisions)
+            candidates.append(Candidate(name, keywords, group, size, like))
 
     placed = {*routed, *(text for candidate in candidates for text in candidate.questions)}
     experts = [_expert(candidate, catalog.default) for candidate in candidates]
@@ -118,6 +128,11 @@ def _tally(questions: list[str]) -> Counter[str]:
     """How often each question was asked, under the spelling that came first."""
     spellings: dict[str, str] = {}
     return Counter(spellings.setdefault(text_key(text), text) for text in questions)
+
+
+def _most_guessed(group: list[str], decisions: dict[str, Decision]) -> str | None:
+    ((name, count),) = Counter(decisions[text].destination for text in group).most_common(1)
+    return name if count > len(group) / 2 else None
 
 
 def _keywords(group: list[str], encoder: Encoder) -> list[str]:

@@ -48,3 +48,10 @@ def test_few_and_short_texts_are_embedded_whatever_the_length(alphabet):
     embedded = model.documents + model.queries
     assert 0 < len(embedded) <= 16
     assert max(map(len, embedded)) <= 302
+
+
+@pytest.mark.parametrize("count", [3, 50, 2000])
+@pytest.mark.parametrize("end", [" ", ". ", "\n"])
+def test_repeating_a_sentence_changes_nothing(experts, end, count):
+    assert not experts.decide(f"we walked along the river and it rained{end}" * count).destination
+    assert experts.decide(f"write me a poem about rain{end}" * count).destination == "poet"

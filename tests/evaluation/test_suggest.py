@@ -5,6 +5,7 @@ import pytest
 from routerchain import (
     Catalog,
     Decision,
+    Expert,
     InputError,
     Sessions,
     Turn,
@@ -12,6 +13,7 @@ from routerchain import (
     suggest_examples,
     suggest_experts,
 )
+from routerchain.classifier import Classifier
 
 PHYSICS = ["What is Newton's second law?", "How does gravity bend light?", "What is momentum?"]
 COOKING = ["How long do I boil an egg?", "A good recipe for soup?", "How do I bake bread?"]
@@ -138,3 +140,27 @@ def test_fallbacks_come_from_stored_sessions(tmp_path, cli):
     assert "puppy" in result.stdout
     assert "visa" not in result.stdout
     assert cli("suggest", "--sessions", "caht.db").returncode == 2
+
+
+def test_fallbacks_that_the_classifier_only_guesses_at_are_grouped():
+    asked = [f"What time does the {place} open?" for place in ("pharmacy", "chemist", "drugstore")]
+    grouping = suggest_experts("support", asked)
+    (candidate,) = grouping.candidates
+    assert (set(candidate.questions), candidate.resembles) == (set(asked), "hours")
+    assert grouping.routed == {}
+
+
+def test_drafts_that_todays_classifier_gets_wrong_are_kept(chat, provider):
+    cards = ["Where is my new card?", "My card hasn't come", "When will my card arrive?"]
+    cards += ["Has my card been posted?", "Track my card", "How long does a card take to come?"]
+    catalog = Catalog([Expert("delivery", examples=tuple(cards)), Expert("pin", "Secret numbers")])
+    drafts = [
+        "Where is my new card's PIN?",
+        "My card's PIN hasn't come",
+        "When will my PIN arrive?",
+    ]
+    today = Classifier.from_catalog(catalog).decide(drafts[1])
+    assert (today.destination, today.sure) == ("delivery", True)
+    provider.always = json.dumps(drafts)
+    (draft,) = suggest_examples(catalog, chat, experts=["pin"])
+    assert draft.examples == drafts

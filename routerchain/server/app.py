@@ -1,10 +1,10 @@
 """The ASGI application."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +24,16 @@ from routerchain.chains.routers.multi_prompt import MultiPromptChain
 from routerchain.core.errors import InputError
 from routerchain.core.router import Router
 from routerchain.routing.building import RouterKind
-from routerchain.server import chat, routing, stored
+from routerchain.server import chat, routing, shapes, stored
 from routerchain.server.access import Access
 from routerchain.server.failures import as_api_error
 from routerchain.server.guard import Guard
+from routerchain.server.health import Health
 from routerchain.server.live import LiveCatalog
 from routerchain.server.metrics import Metrics
 from routerchain.server.responses import Json
+from routerchain.server.responses_api import endpoints as responses
+from routerchain.server.responses_api.archive import open_archive
 from routerchain.server.service import Service, service_of
 from routerchain.sessions import Sessions
 
@@ -79,41 +82,54 @@ def create_app(
     chain_for = partial(MultiPromptChain.from_catalog, llm=llm, router=router, sessions=store)
     live = LiveCatalog(catalog, lambda catalog: chain_for(catalog, **kwargs).assistant)
 
+    archive = open_archive(store.url)
+    health = Health(metrics, archive.check if store.url else None)
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         # A model with no async client is called in this pool, which by default has few threads.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(2 * max_requests))
-        watcher = asyncio.create_task(live.watch(metrics))
+        watchers = [asyncio.create_task(each) for each in (live.watch(metrics), health.watch())]
         yield
-        watcher.cancel()
+        for watcher in watchers:
+            watcher.cancel()
+        archive.close()
         await asyncio.to_thread(store.close)
 
     app = FastAPIOffline(  # /docs from local files: a CDN's script could read the sessions
         title="routerchain",
         version=__version__,
         redoc_url=None,
+        responses={"default": {"model": shapes.Failure, "description": "An error"}},
         lifespan=lifespan,
         exception_handlers=dict.fromkeys([HTTPException, RequestValidationError], _refusal),
         swagger_ui_parameters={"validatorUrl": None},
         telemetry={"logs": False},  # they would quote invalid bodies
     )
-    app.state.service = Service(live, store, metrics, timeout, config)
-    for endpoints in (routing.router, chat.router, stored.router, operations):
+    app.state.service = Service(live, store, metrics, timeout, config, archive, health)
+    for endpoints in (routing.router, chat.router, responses.router, stored.router, operations):
         app.include_router(endpoints)
     app.mount("/playground", StaticFiles(directory=_PLAYGROUND))
-    app.add_middleware(Guard, access, metrics, max_requests, timeout)
+    app.add_middleware(Guard, access, metrics, health, max_requests, timeout)
     if access.origins:
         origins = list(access.origins)
-        app.add_middleware(CORSMiddleware, origins, allow_methods=["*"], allow_headers=["*"])
-    _describe_keys(app.openapi())
+        app.add_middleware(
+            CORSMiddleware,
+            origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["X-Request-Id"],
+        )
+    app.openapi = cache(partial(_described, app.openapi))  # type: ignore[method-assign]
     return app
 
 
-@operations.get("/health")
-async def health(request: Request) -> Response:
-    """Needs no key. `catalog` is "stale" while a broken edit is not being served."""
-    stale = service_of(request).live.problem
-    return Json({"status": "ok", "catalog": "stale" if stale else "current"})
+@operations.get("/health", response_model=shapes.Health)
+async def get_health(request: Request) -> Response:
+    """Needs no key. It is a 200 even when degraded, since another replica would do no better."""
+    service = service_of(request)
+    catalog, problems = "stale" if service.live.problem else "current", service.health.problems
+    return Json({"status": "degraded" if problems else "ok", "catalog": catalog, **problems})
 
 
 @operations.get("/metrics", response_class=Response)
@@ -132,13 +148,14 @@ async def _refusal(request: Request, error: Exception) -> Response:
     return as_api_error(error).response()
 
 
-def _describe_keys(schema: dict[str, Any]) -> None:
+def _described(describe: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """FastAPI doesn't know what the guard does: it checks keys, and has its own errors."""
+    schema = describe()
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     schema["security"] = [{"key": []}]
     for path in schema["paths"].values():
         for operation in path.values():
             operation["responses"].pop("422", None)
-            operation["responses"]["default"] = {"description": "An error, in OpenAI's format"}
     for unused in ("HTTPValidationError", "ValidationError"):
-        del schema["components"]["schemas"][unused]
+        schema["components"]["schemas"].pop(unused, None)
+    return schema

@@ -9,11 +9,24 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from routerchain.core.errors import InputError, LimitError, SetupError
+from routerchain.core.tracing import request_id
 from routerchain.models.failures import failure_of
 from routerchain.server.responses import Json
 from routerchain.sessions import StorageError
 
+
+def with_request_id(record: logging.LogRecord) -> bool:
+    """A log filter. The id ends a line's text, and is the record's `request_id`."""
+    if not hasattr(record, "request_id"):
+        record.request_id = current = request_id.get()
+        if current:
+            first, newline, rest = record.getMessage().partition("\n")
+            record.msg, record.args = f"{first} [{current}]{newline}{rest}", None
+    return True
+
+
 logger = logging.getLogger("routerchain.server")
+logger.addFilter(with_request_id)
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
@@ -33,9 +46,8 @@ class ApiError(Exception):
     def body(self) -> dict[str, Any]:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
         kind = _TYPES.get(self.status, kind)
-        return {
-            "error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}
-        }
+        error = {"message": str(self), "type": kind, "param": self.param, "code": self.code}
+        return {"error": error | {"request_id": request_id.get()}}
 
     def response(self) -> Json:
         return Json(self.body(), self.status, self.headers)

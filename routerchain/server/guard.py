@@ -1,21 +1,28 @@
 """What every request goes through: admission, limits, cancellation, errors and the log."""
 
 import asyncio
+import re
+import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from opentelemetry import trace
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from routerchain import limits
+from routerchain.core import outcomes
+from routerchain.core.tracing import request_id
 from routerchain.server.access import Access, is_public
 from routerchain.server.failures import ApiError, as_api_error, logger
+from routerchain.server.health import Health
 from routerchain.server.metrics import Metrics
-from routerchain.server.responses import body_part, event
+from routerchain.server.responses import body_part
 
 CLIENT_LEFT = 499
 
+_AN_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
 _HEADERS = [
     (b"cache-control", b"no-store"),
     (b"x-content-type-options", b"nosniff"),
@@ -27,18 +34,33 @@ class Guard:
     """ASGI middleware."""
 
     def __init__(
-        self, app: ASGIApp, access: Access, metrics: Metrics, max_requests: int, timeout: float
+        self,
+        app: ASGIApp,
+        access: Access,
+        metrics: Metrics,
+        health: Health,
+        max_requests: int,
+        timeout: float,
     ) -> None:
         self._app, self._access, self._metrics = app, access, metrics
         self._max_requests, self._timeout = max_requests, timeout
-        self._active = 0
+        self._health, self._active = health, 0
         metrics.active.set_function(lambda: self._active)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        began = time.perf_counter()
         exchange = _Exchange(scope, receive, send, self._timeout)
+        named, heard = request_id.set(exchange.id), outcomes.listener.set(self._health.hear)
+        try:
+            return await self._serve(scope, receive, exchange)
+        finally:
+            request_id.reset(named)
+            outcomes.listener.reset(heard)
+
+    async def _serve(self, scope: Scope, receive: Receive, exchange: "_Exchange") -> None:
+        began = time.perf_counter()
+        _mark_span(scope, exchange.id)
         try:
             scope["owner"] = self._access.admit(scope, exchange.headers)
             if is_public(scope):
@@ -62,12 +84,23 @@ class Guard:
             self._active -= 1
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
-        # The route's pattern, since a path or a query may hold a session's name or a key.
-        endpoint = getattr(scope.get("route"), "path_format", "other")
+        endpoint = _endpoint(scope)
         self._metrics.requests.labels(endpoint, status).inc()
         self._metrics.duration.labels(endpoint).observe(seconds)
         if status >= 400 or not (is_public(scope) or endpoint in ("/metrics", "/v1/catalog")):
             logger.info("%s %s %d %.0f ms", scope["method"], endpoint, status, seconds * 1000)
+
+
+def _endpoint(scope: Scope) -> str:
+    """The route's pattern, since a path or a query may hold a session's name or a key."""
+    return getattr(scope.get("route"), "path_format", "other")
+
+
+def _mark_span(scope: Scope, name: str) -> None:
+    """FastAPI's span keeps the route's pattern. Its path and its query are written over."""
+    if (span := trace.get_current_span()).is_recording():
+        hidden = ("url.path", "url.query") if scope.get("query_string") else ("url.path",)
+        span.set_attributes({"routerchain.request_id": name, **dict.fromkeys(hidden, "REDACTED")})
 
 
 class _Exchange:
@@ -76,6 +109,8 @@ class _Exchange:
     def __init__(self, scope: Scope, receive: Receive, send: Send, timeout: float) -> None:
         self._scope, self._receive, self._send, self._timeout = scope, receive, send, timeout
         self.headers = Headers(scope=scope)
+        given = self.headers.get("x-request-id", "")  # as a proxy in front may have named it
+        self.id = given if _AN_ID.fullmatch(given) else f"req_{secrets.token_hex(12)}"
         self.status = 0
         self._finished = False
         self._deadline: asyncio.Timeout | None = None
@@ -94,7 +129,8 @@ class _Exchange:
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status = message["status"]
-            message = {**message, "headers": [*message["headers"], *_HEADERS]}
+            headers = [*message["headers"], *_HEADERS, (b"x-request-id", self.id.encode())]
+            message = {**message, "headers": headers}
         elif message.get("more_body"):
             self._cancel_in(self._timeout)
         else:
@@ -107,7 +143,7 @@ class _Exchange:
         failure = as_api_error(error)
         if self.status:  # a stream is under way: OpenAI's clients raise on an event like this
             self.status = failure.status
-            await self.send(body_part(event(failure.body()), last=True))
+            await self.send(body_part(self._scope["failed_stream"](failure.body()), last=True))
         else:
             await failure.response()(self._scope, self._receive, self.send)
 

@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from routerchain.core.errors import InputError, SetupError
 from routerchain.server.access import is_loopback
-from routerchain.server.failures import logger
+from routerchain.server.failures import logger, with_request_id
 
 DRAIN_SECONDS = 30
 
@@ -33,6 +33,7 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
     """Run until interrupted, then let the answers under way finish."""
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    handler.addFilter(with_request_id)
     logging.getLogger("routerchain").addHandler(handler)
     logger.setLevel(logging.INFO)
     config = uvicorn.Config(

@@ -21,7 +21,9 @@ class Metrics:
 
         self.requests = counter("requests", "Finished requests", "endpoint", "status")
         self.decisions = counter("decisions", "Questions routed", "expert")
-        self.tokens = counter("tokens", "Tokens of chat completions", "kind")
+        self.tokens = counter("tokens", "Models' tokens", "kind", "purpose", "expert", "model")
+        self.routing_calls = counter("routing_model_calls", "Questions put to it", "outcome")
+        self.up = Gauge("routerchain_up", "Whether a part works", ["part"], registry=registry)
         self.reloads = counter("catalog_reloads", "Catalog edits noticed", "result")
         self.duration = histogram("request", "Time to the end of the response", "endpoint")
         self.first_token = histogram("first_token", "Time to a stream's first token")

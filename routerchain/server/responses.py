@@ -1,7 +1,7 @@
 """JSON and server-sent events."""
 
 import json
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any
 
@@ -18,8 +18,9 @@ class Json(JSONResponse):
         return _encode(content).encode()
 
 
-def event(content: Any) -> bytes:
-    return f"data: {_encode(content)}\n\n".encode()
+def event(content: Any, name: str | None = None) -> bytes:
+    heading = f"event: {name}\n" if name else ""
+    return f"{heading}data: {_encode(content)}\n\n".encode()
 
 
 def body_part(data: bytes, *, last: bool = False) -> Message:
@@ -27,20 +28,26 @@ def body_part(data: bytes, *, last: bool = False) -> Message:
 
 
 class EventStream(Response):
-    """Sends nothing before the first event, so that an early failure gets its own HTTP status."""
+    """Sends nothing before the first event, so that an early failure gets its own HTTP status.
+
+    `failed` makes the last events of a later error's body. The guard calls it.
+    """
 
     media_type = "text/event-stream"
 
-    def __init__(self, events: AsyncGenerator[bytes, None]) -> None:
-        self._events = events
+    def __init__(
+        self, events: AsyncGenerator[bytes, None], failed: Callable[[Any], bytes] = event
+    ) -> None:
+        self._events, self._failed = events, failed
         self.background = None
         self.init_headers({"X-Accel-Buffering": "no"})  # nginx would hold the tokens back
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        scope["failed_stream"] = self._failed
         async with aclosing(self._events) as events:
             first = await anext(events)
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             await send(body_part(first))
             async for data in events:
                 await send(body_part(data))
-        await send(body_part(b"data: [DONE]\n\n", last=True))
+        await send(body_part(b"", last=True))

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from fastapi import Request
 from langchain_core.runnables import RunnableConfig
 
+from routerchain.server.health import Health
 from routerchain.server.live import LiveCatalog
 from routerchain.server.metrics import Metrics
+from routerchain.server.responses_api.archive import Archive
 from routerchain.sessions import Sessions
 
 
@@ -18,6 +20,8 @@ class Service:
     timeout: float
     config: RunnableConfig
     """The operator's callbacks, tags and metadata, for every model call."""
+    archive: Archive
+    health: Health
 
 
 def service_of(request: Request) -> Service:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from routerchain.core.errors import excerpt
 from routerchain.core.workers import DATABASE
+from routerchain.server import shapes
 from routerchain.server.failures import ApiError
 from routerchain.server.responses import Json
 from routerchain.server.service import owner_of, service_of
@@ -13,7 +14,7 @@ from routerchain.server.service import owner_of, service_of
 router = APIRouter(prefix="/v1/sessions", tags=["Sessions"])
 
 
-@router.get("")
+@router.get("", response_model=shapes.Sessions)
 async def list_sessions(request: Request) -> Response:
     """The last used first."""
     owner = owner_of(request)
@@ -22,7 +23,7 @@ async def list_sessions(request: Request) -> Response:
     return Json({"object": "list", "data": data})
 
 
-@router.get("/{session_id:path}")
+@router.get("/{session_id:path}", response_model=shapes.Session)
 async def get_session(session_id: str, request: Request) -> Response:
     """Every turn with its decision, and the summary."""
     sessions, stored_id = service_of(request).sessions, owner_of(request) + session_id
@@ -32,7 +33,7 @@ async def get_session(session_id: str, request: Request) -> Response:
     return Json(session | {"id": session_id})
 
 
-@router.delete("/{session_id:path}")
+@router.delete("/{session_id:path}", response_model=shapes.Deleted)
 async def delete_session(session_id: str, request: Request) -> Response:
     sessions, stored_id = service_of(request).sessions, owner_of(request) + session_id
     if not await DATABASE.run(partial(sessions.delete, stored_id)):

@@ -51,8 +51,12 @@ class DatabaseStore:
         self._transaction = self._database.transaction
         deletions.logs.add(self)
 
+    @property
+    def url(self) -> str:
+        return self._database.url
+
     def __reduce__(self) -> tuple[object, ...]:
-        return DatabaseStore, (self._database.url,)
+        return DatabaseStore, (self.url,)
 
     def append(self, session_id: str, turn: Turn, head: Head | None) -> None:
         session = {"id": session_id, "now": time.time(), "key": head and head.key}

@@ -85,6 +85,11 @@ class Sessions:
         self._summariser = Summariser(self._store, self._window)
         self._gates = Gates()
 
+    @property
+    def url(self) -> str | None:
+        """The database's URL, with its password. None if turns are kept in memory."""
+        return getattr(self._store, "url", None)
+
     def history(self, session_id: str) -> History:
         """What the session's next prompt gets."""
         return self.begin(session_id).history

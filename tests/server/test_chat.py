@@ -1,3 +1,5 @@
+import json
+
 import openai
 import pytest
 from langchain_core.language_models import FakeListChatModel
@@ -146,10 +148,42 @@ def test_parameters_that_ask_for_nothing_are_accepted(server):
     assert server.ask(**harmless, response_format={"type": "text"}).choices
 
 
+def test_a_clients_bookkeeping_changes_nothing(server, provider):
+    plain = [user("Hi"), assistant("Hello"), user(POEM)]
+    marked = [
+        {**plain[0], "id": "m1", "timestamp": 7},
+        {**plain[1], "reasoning_content": "A greeting", "annotations": [{"type": "url_citation"}]},
+        user([{**text(POEM), "cache_control": {"type": "ephemeral"}}]),
+        assistant(""),
+    ]
+    fields = {"metadata": {"chat": "1"}, "store": True, "service_tier": "flex", "chat_id": "c"}
+    server.ask(messages=plain)
+    server.ask(
+        messages=marked, prompt_cache_key="a", stop=[], presence_penalty=0, extra_body=fields
+    )
+    assert provider.requests[1] == provider.requests[0]
+
+
+def test_verbosity_reaches_any_model_in_words(server, provider):
+    server.ask(verbosity="low")
+    assert provider.requests[0]["messages"][0] == system(
+        "You are a poet.\n\nKeep your answer short."
+    )
+
+
+DEEP = json.loads('{"items":' * 60 + "{}" + "}" * 60)
 REFUSED = [
     ({"n": 2}, "n"),
-    ({"tools": [{"type": "function", "function": {"name": "f"}}]}, "tools"),
-    ({"response_format": {"type": "json_object"}}, "response_format"),
+    ({"tools": [{"type": "custom", "custom": {"name": "f"}}]}, "tools.0.type"),
+    ({"tools": [{"function": {"name": "f", "parameters": DEEP}}]}, "tools.0.function.parameters"),
+    ({"tool_choice": "any"}, "tool_choice"),
+    ({"functions": [{"name": "f"}]}, "functions"),
+    ({"response_format": {"type": "json_schema"}}, "response_format"),
+    ({"web_search_options": {}}, "web_search_options"),
+    ({"top_k": 40}, "top_k"),
+    ({"logit_bias": {"17": 5}}, "logit_bias"),
+    ({"maxTokens": 5}, "maxTokens"),
+    ({"sessionId": "a"}, "sessionId"),
     ({"logprobs": True}, "logprobs"),
     ({"temprature": 1}, "temprature"),
     ({"temperature": 3}, "temperature"),
@@ -158,10 +192,10 @@ REFUSED = [
     ({"session_id": "a", "messages": [user([IMAGE])]}, "session_id"),
     ({"messages": []}, "messages"),
     ({"messages": [user([text("a")] * (REQUEST_ITEMS // 2))] * 3}, "messages"),
-    ({f"field{number}": 1 for number in range(100)}, "field0"),
+    ({f"field{number}": 1 for number in range(300)}, None),
     ({"messages": [user(" ")]}, "messages"),
     ({"messages": [user(POEM), assistant("Roses")]}, "messages"),
-    ({"messages": [{"role": "tool", "content": "x"}]}, "messages.0.role"),
+    ({"messages": [{"role": "tool", "content": "x"}]}, "messages.0"),
     ({"messages": [user(7)]}, "messages.0.content"),
     ({"messages": [user([{"type": "text"}])]}, "messages.0.content.0"),
     ({"messages": [assistant([IMAGE]), user(POEM)]}, "messages.0"),

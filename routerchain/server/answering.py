@@ -1,0 +1,105 @@
+"""One answer over HTTP, before it takes the shape of either of OpenAI's APIs."""
+
+import json
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
+
+from fastapi import Request
+
+from routerchain.answering.client_tools import RESUMED
+from routerchain.answering.request import Answer
+from routerchain.core.decision import Decision
+from routerchain.core.steps import Rest, Steps, adrive_stream
+from routerchain.models.run import Run
+from routerchain.server.bodies import Asking, Message
+from routerchain.server.conversation import request_for
+from routerchain.server.metering import Meter
+from routerchain.server.service import owner_of, service_of
+
+_WORDS = ("reasoning", "text")
+
+
+class Answering:
+    decision: Decision
+    """Known once `pieces` has given its first."""
+    answer: Answer
+    """Known once `pieces` has ended."""
+
+    def __init__(self, body: Asking, messages: list[Message], http: Request, param: str) -> None:
+        self._began, service = time.perf_counter(), service_of(http)
+        self._metrics, self._meter = service.metrics, Meter(service.metrics)
+        self._assistant = service.live.current.assistant
+        if not self._assistant.streams_decision:
+            self._assistant = replace(self._assistant, streams_decision=True)
+        self._request = request_for(body, messages, owner_of(http), service.timeout, param)
+        self._run = Run(self._meter.added_to(service.config), streaming=body.stream)
+        self.tokens = self._meter.tokens
+        self._refused = False
+
+    async def pieces(self) -> AsyncGenerator[dict[str, str], None]:
+        """Its `reasoning`, `text` and `refusal`, in one piece unless they are streamed. The first
+        waits for the first token, and an empty one is a sign of life."""
+        waiting = self._run.streaming
+        async with aclosing(adrive_stream(self._steps())) as chunks:
+            async for chunk in chunks:
+                if "decision" in chunk:
+                    self._decided(chunk["decision"])
+                    continue
+                piece = {key: chunk[key] for key in _WORDS if chunk.get(key)}
+                if "answer" in chunk:
+                    self._ended(chunk["answer"], piece)
+                    if not (piece or waiting or not self._run.streaming):
+                        continue
+                yield piece
+                if waiting:
+                    waiting = False
+                    self._metrics.first_token.observe(time.perf_counter() - self._began)
+
+    @property
+    def model(self) -> str:
+        """Clients that drop unknown fields, such as LangChain's, still show the model."""
+        return f"routerchain/{self._meter.expert}"
+
+    @property
+    def finish_reason(self) -> str:
+        """OpenAI's API has no finish reason for a refusal."""
+        if self.answer.finish_reason == "refusal":
+            return "stop" if self._refused else "content_filter"
+        return self.answer.finish_reason or "stop"
+
+    @property
+    def calls(self) -> list[tuple[str, dict[str, str]]]:
+        """For the client to make: each one's id, and its `name` and `arguments`."""
+        return [
+            (call["id"], {"name": call["name"] or "", "arguments": _written(call["args"])})
+            for call in self.answer.tool_calls
+        ]
+
+    def extras(self) -> dict[str, Any]:
+        """What both APIs add to a finished answer. An expert with documents names its sources."""
+        return {} if self.answer.sources is None else {"sources": self.answer.sources}
+
+    def _steps(self) -> Steps[None]:
+        answer = yield from self._assistant.respond(self._request, self._run)
+        yield Rest({"reasoning": answer.reasoning, "text": answer.text, "answer": answer})
+
+    def _decided(self, decision: Decision) -> None:
+        self.decision, self._meter.expert = decision, decision.destination or "default"
+        if decision.reason != RESUMED:
+            self._metrics.count(decision)
+
+    def _ended(self, answer: Answer, piece: dict[str, str]) -> None:
+        """A client that parses the content, or waits for a call, looks in `refusal` first."""
+        self.answer = answer
+        has_a_form = self._request.requires_a_tool or self._request.response_format
+        if has_a_form and answer.finish_reason == "refusal" and "text" in piece:
+            self._refused, piece["refusal"] = True, piece.pop("text")
+
+
+def _written(arguments: Any) -> str:
+    if isinstance(arguments, dict):
+        return json.dumps(arguments, ensure_ascii=False)
+    return arguments or "{}"

@@ -8,10 +8,13 @@ much of the wording is new to the catalog.
 import math
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from routerchain.classifier.arrays import Floats
 from routerchain.classifier.examples import Examples
+from routerchain.core.terms import terms_of
 
 SURE = 0.82
 """The confidence that is enough where there is no other evidence."""
@@ -21,7 +24,7 @@ ENOUGH_EXAMPLES = 5
 
 # A logistic regression of being right, over catalogs drawn from HINT3, BANKING77 and CLINC150.
 PER_LOG_ODDS, PER_LEAD, PER_OVERLAP, INTERCEPT = 0.82, 7.7, 2.0, -1.8
-MOST_LEAD = 0.2
+MOST_LEAD, USUAL_LEAD = 0.2, 0.1
 LEAST_LOG_ODDS = 1.8
 
 UNLIKE = 0.4
@@ -47,6 +50,7 @@ class Estimate(NamedTuple):
 @dataclass(frozen=True)
 class Certainty:
     least_confidence: float
+    examples: Examples
 
     @classmethod
     def of(cls, examples: Examples) -> Self:
@@ -54,7 +58,13 @@ class Certainty:
         counts = Counter(row.label for row in examples.rows if row.kind == "example")
         experts = sum(name is not None for name in examples.destinations)
         shown = sum(min(counts[label] / ENOUGH_EXAMPLES, 1) for label in range(experts)) / experts
-        return cls(shown * LEAST_WITH_EXAMPLES + (1 - shown) * LEAST_WITHOUT_EXAMPLES)
+        return cls(shown * LEAST_WITH_EXAMPLES + (1 - shown) * LEAST_WITHOUT_EXAMPLES, examples)
+
+    def quick_evidence(self, text: str) -> Evidence:
+        """For an early exit, which has no time for more than looking up words and their pairs."""
+        wording = _wording(text)
+        overlap = sum(map(self._known.__contains__, wording)) / len(wording)
+        return Evidence(USUAL_LEAD, 0.0, overlap)
 
     def of_label(self, confidence: float, evidence: Evidence | None) -> bool:
         """Whether the likeliest label, an expert or the default's examples, is surely right."""
@@ -76,3 +86,12 @@ class Certainty:
             and evidence.overlap >= KNOWN_WORDING
             and max(evidence.own, evidence.rival) < UNLIKE
         )
+
+    @cached_property
+    def _known(self) -> frozenset[object]:
+        return frozenset(part for row in self.examples.rows for part in _wording(row.text))
+
+
+def _wording(text: str) -> list[object]:
+    terms = terms_of(text)
+    return [*terms, *pairwise(["", *terms, ""])]

@@ -323,7 +323,7 @@ class Classifier:
                     margin(quick) > early_exit.least_margin
                     and quick[: len(self._names)].max() >= self.threshold
                 ):
-                    estimates[text] = Estimate(quick)
+                    estimates[text] = Estimate(quick, self._certainty.quick_evidence(text))
         unsettled = [text for text in dict.fromkeys(texts) if text not in estimates]
         if unsettled:
             full = map(self._model.full.estimate, self._features(unsettled, embedded))

@@ -99,7 +99,7 @@ def _quotation(text: str) -> re.Match[str] | None:
 def _denies(text: str, expert: Expert) -> bool:
     """Whether the text negates the very thing that the expert's examples all affirm."""
     for denial in _wording("denial").finditer(text):
-        words, clause = _words_of(expert), _boundary().split(text[denial.end() :], maxsplit=1)[0]
+        words, clause = _words_of(expert), _boundary().split(text[denial.end() :][:60])[0]
         if not words.has_negation and words.telling & _stems(terms_of(clause)[:_DENIED_WORDS]):
             return True
     return False

@@ -1,3 +1,4 @@
+from .answering.mcp import mcp_tools as mcp_tools
 from .answering.request import Request as Request
 from .catalog import Catalog as Catalog
 from .catalog import CatalogError as CatalogError
@@ -44,6 +45,7 @@ from .classifier import Classifier as Classifier
 from .core.decision import Decision as Decision
 from .core.errors import InputError as InputError
 from .core.errors import LimitError as LimitError
+from .core.errors import OutputError as OutputError
 from .core.errors import RouterChainError as RouterChainError
 from .core.errors import SetupError as SetupError
 from .core.history import History as History

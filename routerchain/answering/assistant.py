@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+import secrets
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeGuard
 
+from routerchain.answering import handoff
 from routerchain.answering.client_tools import for_the_caller, resumed
 from routerchain.answering.expert import answerers_for
 from routerchain.answering.request import Answer, Answerer, Request, traced_answer
@@ -21,6 +23,8 @@ from routerchain.models.loading import resolve_model
 from routerchain.routing.building import Learn, RouterKind, build_router
 from routerchain.routing.deciding import Failure, decide_all
 from routerchain.sessions import Sessions
+from routerchain.sessions.sessions import OpenTurn
+from routerchain.sessions.store import NotWaiting
 
 if TYPE_CHECKING:
     from routerchain.models.run import Run
@@ -35,6 +39,7 @@ class Assistant:
     summary_llm: Any = None
     fall_back_on: Collection[Failure] = ()
     streams_decision: bool = True
+    on_handoff: handoff.OnHandoff | None = None
 
     @classmethod
     def from_catalog(
@@ -45,9 +50,10 @@ class Assistant:
         embeddings: Any = None,
         sessions: Sessions | None = None,
         learn: Learn = False,
+        tools: Iterable[Any] | None = (),
     ) -> Self:
         model = resolve_model(llm, catalog)
-        experts, default = answerers_for(catalog, model, embeddings)
+        experts, default = answerers_for(catalog, model, embeddings, tools)
         chooser = build_router(router, catalog, model, embeddings, learn=learn)
         return cls(chooser, experts, default, sessions, model)
 
@@ -56,11 +62,16 @@ class Assistant:
         return traced("turn", self._respond(request, run))
 
     def _respond(self, request: Request, run: Run) -> Steps[Answer]:
-        sessions, session, begun = self.sessions, request.session, None
-        if sessions is not None and session is not None:
-            begun = yield threaded(partial(sessions.begin, session), DATABASE)
+        begun = None
+        if self.sessions is not None and request.session is not None:
+            begun = yield threaded(partial(self.sessions.begin, request.session), DATABASE)
             if request.history is None:
                 request = replace(request, history=begun.history)
+            if begun.head and begun.head.handed_off_by:
+                try:
+                    return (yield from self._leave_to_a_person(request, begun))
+                except NotWaiting:  # it was handed back just now
+                    pass
 
         decision = resumed(request, self.experts)
         if decision is None:
@@ -70,16 +81,76 @@ class Assistant:
             decision = replace(decision, next_inputs=None)
         if self.streams_decision:
             yield {"decision": decision}
+        return (yield from self.conclude(decision, request, run, begun))
 
-        answer = yield from traced_answer(decision.destination, self.answer(decision, request, run))
-        answer = for_the_caller(answer, request, decision.destination)
-
+    def conclude(
+        self, decision: Decision, request: Request, run: Run, begun: OpenTurn | None = None
+    ) -> Steps[Answer]:
+        """The rest of a turn, once it is known whose it is."""
+        run = replace(run, tool_runs=[])
+        try:
+            steps = self.answer(decision, request, run)
+            answer = yield from traced_answer(decision.destination, steps)
+        except BaseException as error:
+            # What a tool did is not undone, and a person is still needed, if the model fails.
+            if run.tool_runs or self.hands_off(decision):
+                runs = [dict(each) for each in run.tool_runs]
+                broken = Answer("", "error", decision=decision, tool_runs=runs)
+                vars(error).update((yield from self._keep(request, broken, begun, run)).acts)
+            raise
+        answer = replace(for_the_caller(answer, request, decision.destination), decision=decision)
         # A turn that waits for the caller's tools is stored once, when it has its answer.
-        if sessions is not None and session is not None and not answer.tool_calls:
-            turn = Turn(request.text, answer.text, decision, finish_reason=answer.finish_reason)
-            store = partial(sessions.append, session, turn, llm=self.summary_llm, begun=begun)
-            yield threaded(store, DATABASE)
-        return replace(answer, decision=decision)
+        return answer if answer.tool_calls else (yield from self._keep(request, answer, begun, run))
+
+    def _keep(
+        self, request: Request, answer: Answer, begun: OpenTurn | None, run: Run
+    ) -> Steps[Answer]:
+        """Store the turn, and start the hand-off that it may call for."""
+        assert answer.decision
+        turn = Turn(
+            request.text,
+            answer.text,
+            answer.decision,
+            finish_reason=answer.finish_reason,
+            sources=answer.sources if _are_names(answer.sources) else (),
+            tool_runs=answer.tool_runs,
+            output=answer.output,
+        )
+        if not self.hands_off(answer.decision):
+            yield from self._store(request, turn, begun)
+            return answer
+        if self.sessions is not None and request.session is None:
+            # A person needs somewhere to read and reply, so the conversation is given a session.
+            request = replace(request, session=f"{request.caller}handoff-{secrets.token_hex(12)}")
+            for earlier in (request.history or History()).turns:
+                yield from self._store(request, earlier, None)
+        state = handoff.state("started", request.session, answer.decision.destination)
+        answer = replace(answer, handoff=state)
+        is_first = yield from self._store(request, replace(turn, handoff="started"), begun)
+        if is_first or self.sessions is None:
+            yield from handoff.tell(self.on_handoff, request, answer, run.config)
+        return answer
+
+    def _leave_to_a_person(self, request: Request, begun: OpenTurn) -> Steps[Answer]:
+        yield from self._store(request, Turn(request.text, "", handoff="waiting"), begun)
+        name = begun.head.handed_off_by if begun.head else None
+        decision = Decision(name if name in self.experts else None, reason=handoff.WAITING)
+        if self.streams_decision:
+            yield {"decision": decision}
+        return Answer(
+            "", decision=decision, handoff=handoff.state("waiting", request.session, name)
+        )
+
+    def _store(self, request: Request, turn: Turn, begun: OpenTurn | None) -> Steps[bool]:
+        if self.sessions is None or request.session is None:
+            return False
+        append = partial(self.sessions.append, llm=self.summary_llm, begun=begun)
+        started: bool = yield threaded(partial(append, request.session, turn), DATABASE)
+        return started
+
+    def hands_off(self, decision: Decision) -> bool:
+        expert = getattr(self.answerer_for(decision), "expert", None)
+        return expert is not None and expert.handoff
 
     def stream(self, request: Request, run: Run) -> Steps[None]:
         """`respond`, ending with a chunk that has the whole `answer`, and any unstreamed text."""
@@ -93,7 +164,7 @@ class Assistant:
         questions = [
             Question(
                 request.text,
-                request.history or History(),
+                handoff.since_the_last(request.history or History()),
                 request.variables,
                 request.session,
                 names=self.experts,
@@ -111,3 +182,8 @@ class Assistant:
 
     def answerer_for(self, decision: Decision) -> Answerer:
         return self.default if decision.destination is None else self.experts[decision.destination]
+
+
+def _are_names(sources: Any) -> TypeGuard[list[str]]:
+    """A chain of the user's own may give anything under that key."""
+    return isinstance(sources, list) and all(isinstance(each, str) for each in sources)

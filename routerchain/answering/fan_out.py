@@ -1,6 +1,7 @@
 """Several experts answer a question that spans them, and their answers are merged."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -52,8 +53,15 @@ class FanOut(Assistant):
             if part.destination:
                 scores.setdefault(part.destination, part.confidence)
         for name, score in whole.ranking if whole.destination else ():
-            if score >= _RUNNER_UP and name in self.experts:
+            if score >= _RUNNER_UP and name in self.experts and not self._acts(name):
                 scores.setdefault(name, score)
+        # A person or a JSON object is the whole answer, and can't be merged with others.
+        alone_name = next((name for name in scores if self._acts(name, ("handoff",))), None)
+        if alone_name or (whole.destination and self._acts(whole.destination, ("output",))):
+            name = str(alone_name or whole.destination)
+            scores = {name: scores[name]}
+        elif len(scores) > 1:
+            scores = {n: s for n, s in scores.items() if not self._acts(n, ("output",))}
         if not scores:
             return whole
         first, *others = scores.items()
@@ -71,7 +79,8 @@ class FanOut(Assistant):
             texts = {decision.destination or "default": answer.text}
             return replace(answer, extras={**answer.extras, "answers": texts})
         names = [name for name, _ in decision.ranking]
-        quiet = Run(run.child(NOSTREAM))  # or the answers' tokens would come out interleaved
+        # Quietly, or the answers' tokens would come out interleaved.
+        quiet = Run(run.child(NOSTREAM), tool_runs=run.tool_runs)
         steps = [self.experts[name].answer(request, quiet) for name in names]
         answers = yield from together(steps, run.config.get("max_concurrency"))
         merged = yield from self._merge(request.text, dict(zip(names, answers, strict=True)), run)
@@ -81,8 +90,13 @@ class FanOut(Assistant):
             merged,
             finish_reason=next((end for end in endings if end not in ("stop", None)), "stop"),
             sources=list(dict.fromkeys(sources)) or None,
+            tool_runs=list(run.tool_runs),
             extras={"answers": {n: each.text for n, each in zip(names, answers, strict=True)}},
         )
+
+    def _acts(self, name: str, keys: Iterable[str] = ("tools", "output", "handoff")) -> bool:
+        expert = getattr(self.experts[name], "expert", None)
+        return any(getattr(expert, key, None) for key in keys)
 
     def _merge(self, question: str, answers: dict[str, Answer], run: Run) -> Steps[Answer]:
         """A fixed response is never reworded: it follows the merged text as it was written."""

@@ -72,6 +72,8 @@ class Request:
     """The seconds that the caller will wait, of which routing may take half."""
     caller: str = ""
     """Which of several clients asks. What the router learns from one moves no other's routes."""
+    user: str | None = None
+    """The person who asks, by the caller's name for them. Tools learn it, and no model does."""
     next_inputs: Any = None
     """What a router in LangChain's style made of the question, for a destination in that style."""
 
@@ -136,6 +138,18 @@ class Answer:
     decision: Decision | None = None
     tool_calls: Sequence[dict[str, Any]] = ()
     """Calls for the caller to make, each with a `name`, `args` and an `id`."""
+    tool_runs: Sequence[dict[str, Any]] = ()
+    """The calls that the expert made to its own tools, with their results."""
+    output: dict[str, Any] | None = None
+    """The answer as an object, once it has been checked against the expert's schema."""
+    handoff: dict[str, Any] | None = None
+    """Set while the conversation waits for a person: its `status`, `session` and `expert`."""
+
+    @property
+    def acts(self) -> dict[str, Any]:
+        """What the expert did beside talking, as JSON types."""
+        acts = {"tool_runs": self.tool_runs or None, "output": self.output, "handoff": self.handoff}
+        return {key: value for key, value in acts.items() if value is not None}
 
     def to_dict(self) -> dict[str, Any]:
         """As a chain's result, without the decision."""
@@ -146,7 +160,7 @@ class Answer:
             "tool_calls": self.tool_calls or None,
         }
         known = {key: value for key, value in optional.items() if value is not None}
-        return {"text": self.text, **known, **self.extras}
+        return {"text": self.text, **known, **self.acts, **self.extras}
 
 
 class Answerer(Protocol):

@@ -48,7 +48,9 @@ def open_assistant(
     router: "RouterKind",
     encoder: str | None,
     sessions: Any = None,
+    tools: list[Any] | None = None,
 ) -> "Assistant":
+    """Without `tools`, it is only for showing prompts."""
     from routerchain.answering.assistant import Assistant
     from routerchain.classifier.loading import encoder_name, is_stored, load_encoder
     from routerchain.models.loading import LOCAL, configured_model, resolve_model
@@ -62,7 +64,7 @@ def open_assistant(
         if router != "llm" and is_stored(name := encoder or encoder_name(catalog)):
             pool.submit(load_encoder, name)
         llm = resolve_model(model, catalog)
-    return Assistant.from_catalog(catalog, llm, router, encoder, sessions=sessions)
+    return Assistant.from_catalog(catalog, llm, router, encoder, sessions=sessions, tools=tools)
 
 
 def answer(
@@ -76,15 +78,19 @@ def answer(
     asking = Request(question, session), Run()
     reply = drive(assistant.respond(*asking)) if json else _streamed(assistant.stream(*asking))
     problem = _UNFINISHED.get(reply.finish_reason or "stop")
-    if not (problem or reply.text.strip()):
+    if problem and reply.tool_runs and (error := reply.tool_runs[-1]["error"]):
+        problem = f"The answer is unfinished. Its last tool call gave: {error}"
+    if not (problem or reply.text.strip() or reply.handoff):
         problem = "The model gave an empty answer. Try again, or try another model."
     if json and reply.decision:
-        error = {"error": problem} if problem else {}
+        failure = {"error": problem} if problem else {}
         say_json(
-            {"input": question, **reply.to_dict(), "decision": reply.decision.to_dict(), **error}
+            {"input": question, **reply.to_dict(), "decision": reply.decision.to_dict(), **failure}
         )
     elif reply.sources:
         say("Sources: " + ", ".join(reply.sources))
+    if reply.handoff and not json:
+        say("(This conversation waits for a person.)", err=True)
     if problem:
         raise RouterChainError(problem)
 
@@ -97,6 +103,8 @@ def _streamed(steps: "Steps[None]") -> "Answer":
         for chunk in drive_stream(steps):
             if "decision" in chunk:
                 say(f"[{chunk['decision'].destination or 'default'}]", err=True)
+            for run in chunk.get("tool_runs", ()):
+                say(f"[{run['name']}: {run['error'] or 'done'}]", err=True)
             if token := chunk.get("text"):
                 begun = True
                 say(token, end="")

@@ -14,6 +14,7 @@ from routerchain.cli.options import (
     ModelOption,
     RouterOption,
 )
+from routerchain.cli.tools import McpOption, ToolsOption, load_tools
 from routerchain.core.errors import InputError
 from routerchain.limits import QUESTION_CHARACTERS, checked_question
 
@@ -28,6 +29,8 @@ def ask(
     encoder: EncoderOption = None,
     router: RouterOption = "cascade",
     var: answering.VariableOption = None,
+    tools: ToolsOption = None,
+    mcp: McpOption = None,
     json: JsonOption = False,
 ) -> None:
     """Answer a question with the right expert."""
@@ -36,5 +39,9 @@ def ask(
     if not question.strip():
         raise InputError("The question is empty.")
     experts = answering.load_catalog(catalog, var)
-    reply = answering.answer if answering.has_model(experts, model) else answering.preview
-    reply(answering.open_assistant(experts, model, router, encoder), question, json=json)
+    if not answering.has_model(experts, model):
+        assistant = answering.open_assistant(experts, model, router, encoder)
+        return answering.preview(assistant, question, json=json)
+    supplied = load_tools(tools, mcp)
+    assistant = answering.open_assistant(experts, model, router, encoder, tools=supplied)
+    return answering.answer(assistant, question, json=json)

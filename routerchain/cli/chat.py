@@ -18,6 +18,7 @@ from routerchain.cli.options import (
 )
 from routerchain.cli.output import explain, say
 from routerchain.cli.sessions import SessionsOption
+from routerchain.cli.tools import McpOption, ToolsOption, load_tools
 from routerchain.core.errors import InputError
 
 app = typer.Typer()
@@ -34,6 +35,8 @@ def chat(
     ] = None,
     sessions: SessionsOption = None,
     var: answering.VariableOption = None,
+    tools: ToolsOption = None,
+    mcp: McpOption = None,
     json: JsonOption = False,
 ) -> None:
     """Talk with the catalog's experts. End with Ctrl-D or /quit."""
@@ -49,7 +52,9 @@ def chat(
         return
 
     store = Sessions((sessions or default_url()) if session else None)
-    assistant = answering.open_assistant(experts, model, router, encoder, store)
+    assistant = answering.open_assistant(
+        experts, model, router, encoder, store, load_tools(tools, mcp)
+    )
     session, failed = session or "chat", False
     with store:
         if earlier := store.history(session).turns:

@@ -7,6 +7,7 @@ import typer
 
 from routerchain.cli.options import DEFAULT_CATALOG, CatalogOption, EncoderOption, JsonOption
 from routerchain.cli.output import say, say_json
+from routerchain.cli.tools import McpOption, ToolsOption, load_tools
 from routerchain.evaluation.wording import counted
 
 app = typer.Typer()
@@ -17,13 +18,16 @@ def check(
     catalog: CatalogOption = DEFAULT_CATALOG,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
     encoder: EncoderOption = None,
+    tools: ToolsOption = None,
+    mcp: McpOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Report every problem in a catalog, with its line and its fix."""
     from routerchain.catalog.problems import place_of
     from routerchain.evaluation.checking import check_catalog
 
-    problems = check_catalog(catalog, embeddings=encoder)
+    supplied = load_tools(tools, mcp) if tools or mcp else None
+    problems = check_catalog(catalog, tools=supplied, embeddings=encoder)
     warnings = sum(problem.warning for problem in problems)
     errors = len(problems) - warnings
     passed = not (problems if strict else errors)

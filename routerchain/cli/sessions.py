@@ -1,7 +1,8 @@
 """`routerchain sessions`: list, export and delete stored conversations."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
@@ -57,7 +58,41 @@ def export(
         say(f"# {name}\n")
         for turn in session["turns"]:
             expert = (turn["decision"] or {}).get("destination") or "default"
-            say(f"you: {turn['input']}\n{expert}: {turn['text']}\n")
+            say("\n".join(_lines(turn, expert)) + "\n")
+
+
+def _lines(turn: dict[str, Any], expert: str) -> Iterator[str]:
+    part, person = turn.get("handoff"), turn.get("author") or "person"
+    if part not in ("reply", "ended"):
+        yield f"you: {turn['input']}"
+    for run in turn.get("tool_runs", ()):
+        yield f"[{run['name']}: {run['error'] or 'done'}]"
+    if part in (None, "started", "reply"):
+        yield f"{person if part == 'reply' else expert}: {turn['text']}"
+    if part in ("started", "ended"):
+        yield "[handed to a person]" if part == "started" else "[handed back]"
+
+
+@commands.command("waiting")
+def waiting(database: SessionsOption = None, as_json: JsonOption = False) -> None:
+    """List the sessions that wait for a person, the longest wait first."""
+    for each in open_stored(database).waiting():
+        if as_json:
+            say_json(each.to_dict())
+        else:
+            say(f"{each.since.astimezone():%Y-%m-%d %H:%M}  {each.expert}  {each.id}")
+
+
+@commands.command("reply")
+def reply(name: str, text: str, database: SessionsOption = None) -> None:
+    """Add a person's message to a session that waits."""
+    open_stored(database).reply(name, text)
+
+
+@commands.command("hand-back")
+def hand_back(name: str, database: SessionsOption = None) -> None:
+    """Let the experts answer a session again."""
+    open_stored(database).hand_back(name)
 
 
 @commands.command("delete")

@@ -79,6 +79,29 @@ class StorageError(SetupError):
     """
 
 
+class OutputError(RouterChainError):
+    """An expert's model wrote an answer that doesn't fit its `output` schema, twice.
+
+    Args:
+        expert: The expert's name.
+        cause: How the second answer failed.
+
+    Example:
+        ```python
+        from routerchain import OutputError
+
+        print(OutputError("ticket", "$: 'summary' is a required property").cause)
+        ```
+    """
+
+    def __init__(self, expert: str, cause: str) -> None:
+        super().__init__(expert, cause)
+        self.expert, self.cause = expert, cause
+
+    def __str__(self) -> str:
+        return f"The answer of {self.expert!r} doesn't fit its output schema: {self.cause}."
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import into the command that installs it."""

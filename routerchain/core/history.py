@@ -1,9 +1,9 @@
 """The earlier part of a conversation, as routers and experts see it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, excerpt
@@ -28,6 +28,12 @@ class Turn:
         decision: Where the question went. It is None where the caller supplied the history.
         created: When the turn was stored.
         finish_reason: How the answer ended, where that is known: "stop", or why it isn't whole.
+        sources: The documents that the answer drew on.
+        tool_runs: The expert's calls to its own tools, with their results.
+        output: The answer as an object, if its expert has an `output` schema.
+        handoff: The turn's part in a hand-off: it "started" one, is the user's message while
+            "waiting", is a person's "reply", or "ended" it.
+        author: The person who replied, if they gave a name.
 
     Example:
         ```python
@@ -42,6 +48,11 @@ class Turn:
     decision: Decision | None = None
     created: datetime | None = None
     finish_reason: str | None = None
+    sources: Sequence[str] = field(default=(), hash=False)
+    tool_runs: Sequence[dict[str, Any]] = field(default=(), hash=False)
+    output: dict[str, Any] | None = field(default=None, hash=False)
+    handoff: Literal["started", "waiting", "reply", "ended"] | None = None
+    author: str | None = None
 
     @property
     def destination(self) -> str | None:

@@ -65,6 +65,7 @@ def stop_if_caller_left() -> None:
 def in_background(work: Callable[[], T]) -> Future[T]:
     """Start work that may be abandoned: unlike a pool's threads, its own can't hold up an exit."""
     outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
 
     def run() -> None:
         try:

@@ -1,13 +1,13 @@
 """Every problem of a catalog: those in its text, and those that only the router can see."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from routerchain.catalog import Catalog, CatalogSource, Expert, Problem
+from routerchain.catalog import Catalog, CatalogError, CatalogSource, Expert, Problem
 from routerchain.catalog.checks import check_files
 from routerchain.catalog.expert import DEFAULT
 from routerchain.catalog.names import text_key
@@ -31,12 +31,17 @@ HeldOut = list[tuple[Expert, str, int | None, Decision]]
 
 
 def check_catalog(
-    source: CatalogSource, *, embeddings: Any = None, progress: bool | None = None
+    source: CatalogSource,
+    *,
+    tools: Iterable[Any] | None = None,
+    embeddings: Any = None,
+    progress: bool | None = None,
 ) -> list[Problem]:
     """Find all that is wrong with a catalog, in its text and in how its examples route.
 
     Args:
         source: A catalog, its path, or the name of a bundled one.
+        tools: The tools that the program supplies. If given, any other that is named is a problem.
         embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
         progress: Whether to show a progress bar. By default, it shows on a terminal.
 
@@ -53,6 +58,13 @@ def check_catalog(
         ```
     """
     catalog, problems = check_files(source)
+    if tools is not None:
+        from routerchain.answering.tools import tools_for
+
+        try:
+            tools_for(catalog, tools)
+        except CatalogError as error:
+            problems += error.problems
     problems += _without_examples(catalog)
     problems += _taken_by_keywords(catalog)
     if catalog:

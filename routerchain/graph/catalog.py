@@ -1,7 +1,7 @@
 """A catalog as a graph: a router, then a node for each expert."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NotRequired
@@ -13,14 +13,15 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from routerchain.answering.assistant import Assistant
-from routerchain.answering.request import Answerer
+from routerchain.answering.handoff import OnHandoff, checked_listener
 from routerchain.catalog import Catalog, CatalogSource
 from routerchain.chains.routers.base import router_of
+from routerchain.core.decision import Decision
 from routerchain.core.router import Router
 from routerchain.core.steps import Steps
-from routerchain.graph.conversation import Conversation
+from routerchain.graph.conversation import Conversation, cleared
 from routerchain.graph.routing import RouterNode, StepsRunnable
-from routerchain.models.run import Run
+from routerchain.models.run import Run, session_of
 from routerchain.routing.building import Learn, RouterKind
 
 ROUTER = "router"
@@ -41,6 +42,12 @@ class CatalogState(MessagesState):
     """Values for the prompts' own variables, such as {today}."""
     sources: NotRequired[list[str]]
     """The files that the latest answer drew on, if its expert has documents."""
+    tool_runs: NotRequired[list[dict[str, Any]]]
+    """The latest turn's calls to its expert's tools, with their results."""
+    output: NotRequired[dict[str, Any] | None]
+    """The latest answer as an object, if its expert has an `output` schema."""
+    handoff: NotRequired[dict[str, Any] | None]
+    """While this is set, the thread waits for a person. Set it to None to hand the thread back."""
 
 
 def catalog_graph(
@@ -50,6 +57,8 @@ def catalog_graph(
     router: RouterKind | Router = "cascade",
     embeddings: Embeddings | str | None = None,
     learn: Learn = True,
+    tools: Sequence[Any] = (),
+    on_handoff: OnHandoff | None = None,
     **options: Any,
 ) -> CompiledStateGraph[CatalogState]:
     """A catalog as a LangGraph graph: a router, then a node for each expert.
@@ -62,6 +71,8 @@ def catalog_graph(
         router: "cascade", "embedding", "llm", or any router.
         embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
         learn: Whether a cascade learns, in memory; or a database's path or URL, to keep that.
+        tools: Functions and LangChain tools. Each expert may call those that it names.
+        on_handoff: A function, or a webhook's URL, that is told of each hand-off.
         options: Passed to `StateGraph.compile`, such as `checkpointer`.
 
     Example:
@@ -74,32 +85,43 @@ def catalog_graph(
     """
     catalog = Catalog.load(catalog)
     chooser = router if isinstance(router, str) else router_of(router)
-    assistant = Assistant.from_catalog(catalog, llm, chooser, embeddings, learn=learn)
-    experts = {**assistant.experts, catalog.default.name: assistant.default}
-    nodes = _node_names(experts)
+    assistant = Assistant.from_catalog(catalog, llm, chooser, embeddings, learn=learn, tools=tools)
+    assistant = replace(assistant, on_handoff=checked_listener(on_handoff))
+    nodes = _node_names([*catalog, catalog.default.name])
     builder = StateGraph(CatalogState)
     route = RouterNode(assistant.router)
     builder.add_node(ROUTER, route)
     for name, node in nodes.items():
-        builder.add_node(node, StepsRunnable(partial(_answer, experts[name]), node))
+        answer = partial(_answer, assistant, Decision(name if name in catalog else None))
+        builder.add_node(node, StepsRunnable(answer, node))
         builder.add_edge(node, END)
     default = nodes.pop(catalog.default.name)
-    builder.add_edge(START, ROUTER)
+    if any(expert.handoff for expert in catalog.with_default()):
+        builder.add_conditional_edges(START, _unless_waiting, [ROUTER, END])
+    else:
+        builder.add_edge(START, ROUTER)
     # The nodes' names stand in for the experts' as labels, which Mermaid is as strict about.
     follow, node_of = route.edge(nodes, default=default)
     builder.add_conditional_edges(ROUTER, lambda state: node_of[follow(state)], [*node_of.values()])
     return builder.compile(**options)
 
 
-def _answer(expert: Answerer, state: CatalogState, run: Run) -> Steps[dict[str, Any]]:
+def _unless_waiting(state: CatalogState) -> str:
+    return END if state.get("handoff") else ROUTER
+
+
+def _answer(
+    assistant: Assistant, decision: Decision, state: CatalogState, run: Run
+) -> Steps[dict[str, Any]]:
     conversation = Conversation.of(state["messages"])
     instructions = "\n\n".join(message.text for message in conversation.instructions())
-    request = replace(conversation.request(state), instructions=instructions)
-    answer = yield from expert.answer(request, run)
-    update: dict[str, Any] = {"messages": [answer.message or AIMessage(answer.text)]}
-    if answer.sources or state.get("sources"):  # or the last turn's would seem to be this one's
-        update["sources"] = answer.sources or []
-    return update
+    request = replace(
+        conversation.request(state), instructions=instructions, session=session_of(run.config)
+    )
+    answer = yield from assistant.conclude(decision, request, run)
+    sources = {"sources": answer.sources} if answer.sources else {}
+    message = answer.message or AIMessage(answer.text)
+    return {**cleared(state), "messages": [message], **sources, **answer.acts}
 
 
 def _node_names(experts: Iterable[str]) -> dict[str, str]:

@@ -68,6 +68,12 @@ class Conversation:
         return Request(self.text, None, self.history(), variables, message=self.latest)
 
 
+def cleared(state: Mapping[str, Any]) -> dict[str, Any]:
+    """An update, without which the last turn's results would seem to be this one's."""
+    blank: dict[str, Any] = {"sources": [], "tool_runs": [], "output": None}
+    return {key: value for key, value in blank.items() if state.get(key) not in (None, [])}
+
+
 def value_in(state: Any, key: str) -> Any:
     """A state is a dict, a dataclass or a pydantic model."""
     return state.get(key) if isinstance(state, Mapping) else getattr(state, key, None)

@@ -11,7 +11,7 @@ from langchain_core.language_models import BaseChatModel, BaseLanguageModel
 from langchain_core.messages import SystemMessage
 from langchain_core.prompt_values import ChatPromptValue
 
-from routerchain.core.errors import InputError
+from routerchain.core.errors import InputError, SetupError
 from routerchain.core.steps import Steps
 from routerchain.models.failures import failure_of
 from routerchain.models.loading import each_part
@@ -26,6 +26,7 @@ _NO_TOOLS = re.compile(
     re.I,
 )
 """What Ollama, Bedrock, vLLM, llama.cpp and OpenRouter say of a model that calls no tools."""
+_CANNOT_CALL = "This expert has tools, but its model can't call any. Give it another model."
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,18 +37,22 @@ class Offer:
     """Whether the model must call one of them."""
     response_format: Mapping[str, Any] | None = None
     """In OpenAI's form: of the type "json_object" or "json_schema"."""
+    essential: bool = False
+    """Whether an answer without the tools would be made up, as when they are the expert's own."""
 
     def sent(
         self, send: Callable[[Any, Any], Steps[Any]], llm: Any, prompt: Any, habits: Habits
     ) -> Steps[Any]:
         """`send` with this offer, and without its tools if they are optional and were declined."""
-        if self.required or not habits.declines_tools:
+        if self.required or self.essential or not habits.declines_tools:
             try:
                 return (yield from send(*self._made_to(llm, prompt)))
             except Exception as error:
                 failure = failure_of(error)
                 if self.required or not (failure and _NO_TOOLS.search(failure.said)):
                     raise
+                if self.essential:
+                    raise SetupError(_CANNOT_CALL) from error
             logger.warning("The model doesn't take tools, so it is asked without.")
             habits.declines_tools = True
         return (yield from send(*replace(self, tools=())._made_to(llm, prompt)))
@@ -78,6 +83,8 @@ class Offer:
             return model.bind_tools(self.tools, **choice)
         if self.required:
             raise InputError("A tool call is required, but the expert's model can't call tools.")
+        if self.essential:
+            raise SetupError(_CANNOT_CALL)
         return model
 
     def _format_for(self, model: Any) -> dict[str, Any]:
@@ -106,5 +113,7 @@ def _instructed(prompt: ChatPromptValue, wanted: Mapping[str, Any]) -> ChatPromp
         words += f" It must follow this JSON Schema: {json.dumps(schema, ensure_ascii=False)}"
     messages = list(prompt.messages)
     if messages[0].type == "system":
+        if schema and json.dumps(schema, ensure_ascii=False) in messages[0].text:
+            return prompt
         words = f"{messages.pop(0).text}\n\n{words}"
     return ChatPromptValue(messages=[SystemMessage(words), *messages])

@@ -40,6 +40,8 @@ class Run:
     """Whether the caller wants the answer token by token."""
     watcher: BaseCallbackHandler | None = None
     """Told of the calls made on this run's behalf, and of theirs."""
+    tool_runs: list[dict[str, Any]] = field(default_factory=list)
+    """The calls to experts' own tools so far, which are kept even if no answer follows."""
 
     def child(self, *tags: str, **configurable: Any) -> RunnableConfig:
         """The config for a call made on this run's behalf."""

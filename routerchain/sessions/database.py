@@ -3,6 +3,7 @@
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy import bindparam
@@ -12,11 +13,14 @@ from routerchain.core.database import Database
 from routerchain.core.history import Turn
 from routerchain.core.workers import stop_if_caller_left
 from routerchain.sessions import schema
-from routerchain.sessions.schema import sessions, turns
+from routerchain.sessions.schema import handoffs, sessions, turns
 from routerchain.sessions.store import (
     Head,
+    NotWaiting,
     SessionInfo,
+    Waiting,
     fell_back,
+    needs_a_handoff,
     turn_from_dict,
     turn_to_dict,
 )
@@ -34,8 +38,10 @@ _ADD_TURN = sql.text(
     "INSERT INTO routerchain_turns (session, number, fell_back, turn) "
     "SELECT key, turns, :fell_back, :turn FROM routerchain_sessions WHERE id = :id"
 ).bindparams(bindparam("turn", type_=sql.JSON), bindparam("fell_back", type_=sql.Boolean))
-_HEAD = sql.select(*sessions.c["key", "turns", "summary", "summarised"]).where(
-    sessions.c.id == bindparam("id")
+_HEAD: sql.Select[Any, Any, Any, Any, Any] = (
+    sql.select(*sessions.c["key", "turns", "summary", "summarised"], handoffs.c.expert)
+    .outerjoin_from(sessions, handoffs)
+    .where(sessions.c.id == bindparam("id"))
 )
 _READ = (
     sql.select(turns.c.turn)
@@ -58,13 +64,32 @@ class DatabaseStore:
     def __reduce__(self) -> tuple[object, ...]:
         return DatabaseStore, (self.url,)
 
-    def append(self, session_id: str, turn: Turn, head: Head | None) -> None:
+    def append(self, session_id: str, turn: Turn, head: Head | None) -> bool:
         session = {"id": session_id, "now": time.time(), "key": head and head.key}
         row = {"id": session_id, "fell_back": fell_back(turn), "turn": turn_to_dict(turn)}
         with self._transaction() as connection:
-            if connection.execute(_COUNT if head else _START_OR_COUNT, session).rowcount:
-                connection.execute(_ADD_TURN, row)
-            stop_if_caller_left()  # as it may have, while the database was locked
+            if not connection.execute(_COUNT if head else _START_OR_COUNT, session).rowcount:
+                return False
+            started = bool(turn.handoff) and _change_handoff(connection, session_id, turn)
+            connection.execute(_ADD_TURN, row)
+            if not (turn.tool_runs or turn.handoff):  # what has had an effect is always kept
+                stop_if_caller_left()  # as it may have, while the database was locked
+        return started
+
+    def waiting(self, prefix: str) -> list[Waiting]:
+        query = (
+            sql.select(
+                sessions.c.id, *handoffs.c["expert", "since"], *sessions.c["updated", "turns"]
+            )
+            .join_from(handoffs, sessions)
+            .where(_starts_with(prefix))
+            .order_by(handoffs.c.since)
+        )
+        with self._transaction() as connection:
+            return [
+                Waiting(session_id, expert, _moment(since), _moment(updated), count)
+                for session_id, expert, since, updated, count in connection.execute(query)
+            ]
 
     def head(self, session_id: str) -> Head | None:
         with self._transaction() as connection:
@@ -83,15 +108,14 @@ class DatabaseStore:
             connection.execute(update)
 
     def listing(self, prefix: str) -> list[SessionInfo]:
-        start = sql.func.substr(sessions.c.id, 1, sql.func.length(prefix))  # LIKE ignores case
         query = (
             sql.select(*sessions.c["id", "turns", "updated"])
-            .where(start == prefix)
+            .where(_starts_with(prefix))
             .order_by(sessions.c.updated.desc())
         )
         with self._transaction() as connection:
             return [
-                SessionInfo(session_id, count, datetime.fromtimestamp(updated, UTC))
+                SessionInfo(session_id, count, _moment(updated))
                 for session_id, count, updated in connection.execute(query)
             ]
 
@@ -119,3 +143,25 @@ class DatabaseStore:
     def close(self) -> None:
         deletions.logs.discard(self)
         self._database.close()
+
+
+def _change_handoff(connection: sql.Connection, session_id: str, turn: Turn) -> bool:
+    """The session's row is locked by now, so only one process can start or end a hand-off."""
+    head = Head(*connection.execute(_HEAD, {"id": session_id}).one())
+    if head.handed_off_by is None:
+        if needs_a_handoff(turn):
+            raise NotWaiting
+        row = head.key, turn.destination or "default", time.time()
+        connection.execute(handoffs.insert().values(row))
+    elif turn.handoff == "ended":
+        connection.execute(handoffs.delete().where(handoffs.c.session == head.key))
+    return head.handed_off_by is None
+
+
+def _starts_with(prefix: str) -> sql.ColumnElement[bool]:
+    """LIKE would ignore case."""
+    return sql.func.substr(sessions.c.id, 1, sql.func.length(prefix)) == prefix
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)

@@ -30,6 +30,14 @@ turns = sql.Table(
     Column("fell_back", sql.Boolean, nullable=False),
     Column("turn", sql.JSON, nullable=False),
 )
+# A row for each session that waits for a person.
+handoffs = sql.Table(
+    "routerchain_handoffs",
+    _metadata,
+    Column("session", sql.ForeignKey(sessions.c.key, ondelete="CASCADE"), primary_key=True),
+    Column("expert", sql.Text, nullable=False),
+    Column("since", sql.Double, nullable=False),
+)
 # How other processes hear of a deletion. It names the session by a digest.
 deletions = sql.Table(
     "routerchain_deletions",

@@ -13,7 +13,7 @@ from routerchain.core.history import History, Turn
 from routerchain.core.reasoning import split_reasoning
 from routerchain.sessions.gates import Gate, Gates
 from routerchain.sessions.memory import MemoryStore
-from routerchain.sessions.store import Head, SessionInfo, Store, turn_to_dict
+from routerchain.sessions.store import Head, NotWaiting, SessionInfo, Store, Waiting, turn_to_dict
 from routerchain.sessions.summary import Summariser
 from routerchain.sessions.window import Window
 
@@ -106,21 +106,41 @@ class Sessions:
 
     def append(
         self, session_id: str, turn: Turn, *, llm: Any = None, begun: OpenTurn | None = None
-    ) -> None:
-        """Store a turn, whole or not at all.
+    ) -> bool:
+        """Store a turn, whole or not at all, and say whether it started a hand-off.
 
         `llm` summarises if this object has no model. Given what `begin` returned, the turn is
         dropped if its session has been deleted since.
         """
-        answer = split_reasoning(turn.text)[1]
+        answer = turn.text if turn.handoff == "reply" else split_reasoning(turn.text)[1]
         turn = replace(turn, text=answer, created=turn.created or datetime.now(UTC))
         with self._gates.of(_checked(session_id)) as gate:
             if begun and begun.deletions != gate.deletions:
-                return
-            self._store.append(session_id, turn, begun.head if begun else None)
+                return False
+            try:
+                started = self._store.append(session_id, turn, begun.head if begun else None)
+            except NotWaiting:
+                raise NotWaiting(
+                    f"The session {excerpt(session_id)} is not waiting for a person."
+                ) from None
         llm = llm if self.llm is None else self.llm
         if llm is not None:
             self._summariser.start_if_due(session_id, llm)
+        return started
+
+    def waiting(self, prefix: str = "") -> list[Waiting]:
+        """The sessions that wait for a person, the longest wait first."""
+        return self._store.waiting(prefix)
+
+    def reply(self, session_id: str, text: str, *, author: str | None = None) -> None:
+        """Add a person's message to a session that waits. It goes on waiting."""
+        if not limits.checked_question(text).strip():
+            raise InputError("The reply is empty.")
+        self.append(session_id, Turn("", text, handoff="reply", author=author))
+
+    def hand_back(self, session_id: str, *, author: str | None = None) -> None:
+        """End a session's wait. The experts answer its next message, and see what was said."""
+        self.append(session_id, Turn("", "", handoff="ended", author=author))
 
     def turns(self, session_id: str) -> list[Turn]:
         """Every turn in full, oldest first."""
@@ -142,6 +162,7 @@ class Sessions:
             "id": session_id,
             "summary": head.summary,
             "turns": turns,
+            **({"waiting": True} if head.handed_off_by else {}),
         }
 
     def delete(self, session_id: str) -> bool:

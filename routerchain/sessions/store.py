@@ -5,7 +5,10 @@ from datetime import datetime
 from typing import Any, Protocol
 
 from routerchain.core.decision import Decision
+from routerchain.core.errors import InputError
 from routerchain.core.history import Turn
+
+_OPTIONAL = ("finish_reason", "sources", "tool_runs", "output", "handoff", "author")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,26 @@ class SessionInfo:
 
 
 @dataclass(frozen=True, slots=True)
+class Waiting:
+    """A session that waits for a person."""
+
+    id: str
+    expert: str
+    """The expert who handed it off."""
+    since: datetime
+    updated: datetime
+    turns: int
+
+    def to_dict(self) -> dict[str, Any]:
+        times = {"since": self.since.isoformat(), "updated": self.updated.isoformat()}
+        return {"id": self.id, "expert": self.expert, **times, "turns": self.turns}
+
+
+class NotWaiting(InputError):
+    """A turn belongs in a hand-off, and its session is in none."""
+
+
+@dataclass(frozen=True, slots=True)
 class Head:
     """The state of a session, whose turns are numbered from 1 with no gaps."""
 
@@ -30,11 +53,18 @@ class Head:
     summary: str = ""
     summarised: int = 0
     """The number of the last turn that `summary` covers."""
+    handed_off_by: str | None = None
+    """An expert's name, while the session waits for a person."""
 
 
 class Store(Protocol):
-    def append(self, session_id: str, turn: Turn, head: Head | None) -> None:
-        """Do nothing if another process has deleted the session since `head` was read."""
+    def append(self, session_id: str, turn: Turn, head: Head | None) -> bool:
+        """Store the turn, and with it its effect on a hand-off. Say whether it started one.
+
+        Do nothing if another process has deleted the session since `head` was read.
+        """
+
+    def waiting(self, prefix: str) -> list[Waiting]: ...
 
     def head(self, session_id: str) -> Head | None: ...
 
@@ -60,14 +90,19 @@ def turn_to_dict(turn: Turn) -> dict[str, Any]:
         "text": turn.text,
         "decision": turn.decision.to_dict() if turn.decision else None,
         "created": turn.created.isoformat() if turn.created else None,
-        **({"finish_reason": turn.finish_reason} if turn.finish_reason else {}),
+        **{key: value for key in _OPTIONAL if (value := getattr(turn, key)) not in (None, (), [])},
     }
 
 
 def turn_from_dict(fields: dict[str, Any]) -> Turn:
     decision = Decision.from_dict(fields["decision"]) if fields["decision"] else None
     created = datetime.fromisoformat(fields["created"])
-    return Turn(fields["input"], fields["text"], decision, created, fields.get("finish_reason"))
+    optional = {key: fields[key] for key in _OPTIONAL if key in fields}
+    return Turn(fields["input"], fields["text"], decision, created, **optional)
+
+
+def needs_a_handoff(turn: Turn) -> bool:
+    return turn.handoff not in (None, "started")
 
 
 def fell_back(turn: Turn) -> bool:

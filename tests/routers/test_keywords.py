@@ -86,3 +86,12 @@ def test_check_finds_an_example_that_a_keyword_takes():
     orders = {"name": "orders", "description": "Orders", "keywords": ["parcel"]}
     problems = check_catalog(Catalog.from_prompt_infos([poet, orders]))
     assert any("always goes to 'orders'" in problem.message for problem in problems)
+
+
+def test_a_keyword_outranks_a_correction_and_teaches_nothing(chat, provider):
+    router = CascadeRouterChain.from_catalog(CATALOG, chat)
+    router.decide_many([f"{POEM} {number}" for number in range(100)])
+    router.wait()
+    assert not provider.requests
+    router.correct(POEM, "poet")
+    assert router.decide(POEM).destination == "person"

@@ -38,9 +38,11 @@ _BESIDE_THE_ANSWER = {
     "finish_reason",
     "full_generation",
     "generated_question",
+    "handoff",
     "intermediate_steps",
     "source_documents",
     "sources",
+    "tool_runs",
 }
 _AGENT_STREAM = {"actions", "steps", "messages", "output"}
 _AGENTS_OWN = ("agent_scratchpad", "intermediate_steps")

@@ -8,6 +8,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import LanguageModelLike
 
 from routerchain.answering.expert import answerers_for
+from routerchain.answering.handoff import OnHandoff
 from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.chains.llm import ConversationChain, LLMChain
 from routerchain.chains.memory import GivenHistory
@@ -55,6 +56,8 @@ class MultiPromptChain(MultiRouteChain):
         sessions: Sessions | str | Path | None = None,
         default_chain: Any = None,
         learn: Learn = True,
+        tools: Sequence[Any] = (),
+        on_handoff: OnHandoff | None = None,
         **kwargs: Any,
     ) -> Self:
         """Answer with a catalog's experts.
@@ -67,16 +70,22 @@ class MultiPromptChain(MultiRouteChain):
             sessions: A database's URL, or a `Sessions`. Otherwise they are kept in memory.
             default_chain: A chain, Runnable or function, in place of the catalog's default.
             learn: Whether a cascade learns, in memory; or a database's path or URL, to keep that.
+            tools: Functions and LangChain tools. Each expert may call those that it names.
+            on_handoff: A function, or a webhook's URL, that is told of each hand-off.
         """
         catalog = Catalog.load(catalog)
         model = resolve_model(llm, catalog)
-        experts, default = answerers_for(catalog, model, embeddings)
+        experts, default = answerers_for(catalog, model, embeddings, tools)
+        has_no_sessions = sessions is None and kwargs.get("memory") is not None
+        if has_no_sessions and any(expert.handoff for expert in catalog.with_default()):
+            raise InputError("A hand-off waits in a session. Give sessions in place of memory.")
         return cls(
             router_chain=router_chain_for(router, catalog, model, embeddings, learn),
             destination_chains={
                 name: ExpertChain(answerer=expert, name=name) for name, expert in experts.items()
             },
             default_chain=ExpertChain(answerer=default) if default_chain is None else default_chain,
+            on_handoff=on_handoff,
             **with_sessions(model, {"return_decision": True, "sessions": sessions, **kwargs}),
         )
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from langchain_core.runnables.config import patch_config
-from pydantic import ConfigDict, PrivateAttr, field_validator, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, field_validator, model_validator
 
 from routerchain.answering.assistant import Assistant
+from routerchain.answering.handoff import checked_listener
 from routerchain.answering.request import Answerer, Request
 from routerchain.chains.base import Chain, Values, memory_keys
 from routerchain.chains.memory import GivenHistory
@@ -42,6 +43,8 @@ class MultiRouteChain(Chain):
         return_decision: Add the router's `Decision` to the result, and stream it first.
         sessions: Where the turns of calls with a `session_id` are kept: a `Sessions`, or its URL.
         summary_llm: Summarises long sessions, unless `sessions` has a model of its own.
+        on_handoff: A function, or a webhook's URL, that is told when a session starts to wait for
+            a person.
 
     Example:
         ```python
@@ -66,6 +69,7 @@ class MultiRouteChain(Chain):
     return_decision: bool = False
     sessions: Sessions | None = None
     summary_llm: Any = None
+    on_handoff: Any = Field(None, repr=False)
     _asked: Request | None = PrivateAttr(None)
 
     @field_validator("sessions", mode="before")
@@ -76,6 +80,7 @@ class MultiRouteChain(Chain):
     @model_validator(mode="after")
     def _check_parts(self) -> Self:
         router_of(self.router_chain)
+        checked_listener(self.on_handoff)
         if not self._overrides("_call"):  # a subclass with its own dispatch has its own rules
             forwarded_key = getattr(self.router_chain, "forwarded_key", None)
             for name in (*self.destination_chains, None):
@@ -113,6 +118,7 @@ class MultiRouteChain(Chain):
             self.summary_llm,
             self.fall_back_on | BAD_REPLIES if self.silent_errors else self.fall_back_on,
             streams_decision=self.return_decision,
+            on_handoff=self.on_handoff,
         )
 
     def _invocation(self, input: Any, config: Any, managers: Any, **options: Any) -> Steps[Values]:

@@ -42,9 +42,12 @@ class LearningCascade(Router):
 
     def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
         self.learner.keep_up()
+        return self.local.keywords.before(self._corrected_or_not, questions)
+
+    def _corrected_or_not(self, questions: list[Question]) -> Steps[list[Decision]]:
         corrected = [self._correction(question) for question in questions]
         rest = [each for each, said in zip(questions, corrected, strict=True) if said is None]
-        others = iter((yield from self.local.keywords.before(self._by_meaning, rest)))
+        others = iter((yield from self._by_meaning(rest)) if rest else ())
         return [said or next(others) for said in corrected]
 
     def _correction(self, question: Question) -> Decision | None:

@@ -26,13 +26,13 @@ class HubModel:
 
     def find(self, file: str) -> Path | None:
         """Download a file, with the hub's progress bar. None if the model has no such file."""
-        from huggingface_hub import errors, hf_hub_download
+        from huggingface_hub import hf_hub_download
 
         try:
             # Given a commit, the client makes no request for a file that it already has.
             return Path(hf_hub_download(self.name, file, revision=self.revision))
         except Exception as error:  # the client passes on its HTTP library's errors as they are
-            if isinstance(error, errors.RemoteEntryNotFoundError) and not self.revision:
+            if _is_missing_file(error) and not self.revision:
                 return None
             raise SetupError(self._advice(error)) from error
 
@@ -92,3 +92,12 @@ def source_of(name: str) -> Source:
         f"There is no encoder or folder called {excerpt(name)}. Give english, multilingual, a "
         "sentence-transformers model's hub id (owner/name) or folder, or provider:name."
     )
+
+
+def _is_missing_file(error: Exception) -> bool:
+    """The hub says so itself. A mirror gives a bare 404, which the client wraps."""
+    from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError
+
+    refusal = error if isinstance(error, HfHubHTTPError) else error.__cause__
+    is_404 = isinstance(refusal, HfHubHTTPError) and refusal.response.status_code == 404
+    return is_404 and isinstance(error, EntryNotFoundError)

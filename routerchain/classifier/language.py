@@ -7,8 +7,10 @@ import regex
 
 from routerchain.classifier import cache
 
-LEAST_LEAD = 3.0
-"""Of another language over English, in log odds. Jargon looks a little like many languages."""
+# How far another language leads English, in log odds. A piece of jargon looks a little like one
+# language and the next like another, so a small lead counts only where the texts agree on it.
+PLAIN_LEAD, SMALL_LEAD, AGREED_LEAD = 20.0, 3.0, 8.0
+_LIKE_ENGLISH = {"la", "pcm", "zxx"}  # Latin, as in law and medicine; Nigerian Pidgin; no language
 _TEXTS_READ = 200
 _CHARACTERS_READ = 300
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
@@ -43,6 +45,10 @@ def _count_foreign(texts: list[str]) -> int:
     import py3langid
 
     scores = [dict(py3langid.rank(text)) for text in texts]
-    count = sum(max(each.values()) - each["en"] >= LEAST_LEAD for each in scores)
+    languages = sorted(scores[0].keys() - _LIKE_ENGLISH)
+    leads = np.array([[each[language] - each["en"] for language in languages] for each in scores])
+    likeliest = leads[:, leads.sum(axis=0).argmax()]
+    agreed = (likeliest >= SMALL_LEAD) & (likeliest.mean() >= AGREED_LEAD)
+    count = int(np.count_nonzero(agreed | (leads.max(axis=1) >= PLAIN_LEAD)))
     cache.save_arrays("languages", key, {"count": np.array(count)})
     return count

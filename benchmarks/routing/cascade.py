@@ -1,4 +1,4 @@
-"""How much a cascade settles with no LLM, and what it sends to the LLM otherwise."""
+"""How much a cascade that has learned nothing settles locally, and what it sends to the LLM."""
 
 import numpy as np
 from langchain_classic.chains.router.multi_prompt_prompt import MULTI_PROMPT_ROUTER_TEMPLATE
@@ -6,8 +6,7 @@ from langchain_core.language_models import LLM
 from report import figure, write_table
 from sets import NAMES, Set
 
-from routerchain import CascadeRouterChain
-from routerchain.classifier import Classifier
+from routerchain import CascadeRouterChain, EmbeddingRouterChain
 
 
 class Recorder(LLM):
@@ -30,7 +29,7 @@ def langchain_prompt(routes, text):
 
 
 def measure(data):
-    decisions = Classifier.from_catalog(data.catalog()).decide_many(data.texts)
+    decisions = EmbeddingRouterChain.from_catalog(data.catalog()).decide_many(data.texts)
     sure = np.array([decision.sure for decision in decisions])
     right = data.right([decision.destination for decision in decisions])
     pairs = zip(data.cases, decisions, strict=True)
@@ -38,7 +37,7 @@ def measure(data):
 
     unsure = [text for text, settled in zip(data.texts, sure, strict=True) if not settled]
     llm = Recorder(prompts=[])
-    CascadeRouterChain.from_catalog(data.catalog(), llm).decide_many(unsure)
+    CascadeRouterChain.from_catalog(data.catalog(), llm, learn=False).decide_many(unsure)
     assert len(llm.prompts) == len(unsure)
     ours = np.mean([len(prompt) for prompt in llm.prompts])
     theirs = np.mean([len(langchain_prompt(data.routes, text)) for text in unsure])

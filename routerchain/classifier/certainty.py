@@ -1,8 +1,8 @@
 """When a decision needs no second opinion.
 
 Confidence alone won't do. It is calibrated on the catalog's examples, and real questions are less
-tidy. Confident mistakes on them have two marks: another expert has an example just as near, or
-much of the wording is new to the catalog.
+tidy. Confident mistakes on them have three marks: another expert has an example just as near, much
+of the wording is new to the catalog, or the question is too short to say what it wants.
 """
 
 import math
@@ -22,13 +22,15 @@ SURE_OF_NONE = 0.97
 LEAST_WITH_EXAMPLES, LEAST_WITHOUT_EXAMPLES = 0.6, 0.97
 ENOUGH_EXAMPLES = 5
 
-# A logistic regression of being right, over catalogs drawn from HINT3, BANKING77 and CLINC150.
-PER_LOG_ODDS, PER_LEAD, PER_OVERLAP, INTERCEPT = 0.82, 7.7, 2.0, -1.8
+# The weights of the evidence, set on catalogs drawn from HINT3, BANKING77 and CLINC150.
+PER_LOG_ODDS, PER_LEAD, PER_OVERLAP, PER_MISSING_WORD = 0.82, 7.7, 3.0, 0.12
 MOST_LEAD, USUAL_LEAD = 0.2, 0.1
-LEAST_LOG_ODDS = 1.8
+ENOUGH_WORDS = 9
+ENOUGH_EVIDENCE = 4.35
 
 UNLIKE = 0.4
 KNOWN_WORDING = 0.5
+WORDS_TO_RULE_OUT = 5
 
 
 class Evidence(NamedTuple):
@@ -66,7 +68,7 @@ class Certainty:
         overlap = sum(map(self._known.__contains__, wording)) / len(wording)
         return Evidence(USUAL_LEAD, 0.0, overlap)
 
-    def of_label(self, confidence: float, evidence: Evidence | None) -> bool:
+    def of_label(self, text: str, confidence: float, evidence: Evidence | None) -> bool:
         """Whether the likeliest label, an expert or the default's examples, is surely right."""
         if confidence < self.least_confidence:
             return False
@@ -75,9 +77,9 @@ class Certainty:
         lead = min(evidence.own - evidence.rival, MOST_LEAD)
         log_odds = math.log(confidence / max(1 - confidence, 1e-6))
         weighed = PER_LOG_ODDS * log_odds + PER_LEAD * lead + PER_OVERLAP * evidence.overlap
-        return weighed + INTERCEPT >= LEAST_LOG_ODDS
+        return weighed - PER_MISSING_WORD * max(ENOUGH_WORDS - _words(text), 0) >= ENOUGH_EVIDENCE
 
-    def of_none(self, confidence: float, evidence: Evidence | None) -> bool:
+    def of_none(self, text: str, confidence: float, evidence: Evidence | None) -> bool:
         """Whether surely no label fits. Being like nothing in the catalog proves little unless the
         text is in the catalog's words: it may be in a language or a jargon that an LLM follows."""
         return (
@@ -85,11 +87,17 @@ class Certainty:
             and evidence is not None
             and evidence.overlap >= KNOWN_WORDING
             and max(evidence.own, evidence.rival) < UNLIKE
+            and _words(text) >= WORDS_TO_RULE_OUT
         )
 
     @cached_property
     def _known(self) -> frozenset[object]:
         return frozenset(part for row in self.examples.rows for part in _wording(row.text))
+
+
+def _words(text: str) -> int:
+    """How many there are, as far as it matters."""
+    return len(terms_of(text[:100]))
 
 
 def _wording(text: str) -> list[object]:

@@ -267,7 +267,11 @@ class Classifier:
         held_out = Fitting(self._examples, self._encoder, None).held_out(self._model.full.space)
         rows = [row for row in self._examples.rows if row.kind == "example"]
         return [
-            (row.text, self._examples.destinations[row.label], self._decision(Estimate(chances)))
+            (
+                row.text,
+                self._examples.destinations[row.label],
+                self._decision(row.text, Estimate(chances)),
+            )
             for row, chances in zip(rows, held_out, strict=True)
         ]
 
@@ -283,7 +287,7 @@ class Classifier:
                 continue
             combined = combine([estimates[part] for part in passages[text]], len(self._names))
             exact = self._exact.get(text, self._exact.get(plain(text)))
-            made = self._decision(combined, exact)
+            made = self._decision(text, combined, exact)
             if exact is None and not (made.sure and made.destination):
                 text, made = self._respelt(text, combined, embedded) or (text, made)
             decisions.append(replace(made, nearest=self.nearest(text)) if explain else made)
@@ -303,7 +307,7 @@ class Classifier:
         estimate = self._estimates([corrected], embedded)[corrected]
         if estimate.chances.max() <= as_typed.chances.max():
             return None
-        return corrected, self._decision(estimate)
+        return corrected, self._decision(corrected, estimate)
 
     def _passages(self, text: str) -> list[str]:
         """The parts of a question that are encoded: a bounded number, whatever its length."""
@@ -339,7 +343,7 @@ class Classifier:
         for text in texts:
             yield extract_features(text, poolings.get(text, average), encoder, self._vocabulary)
 
-    def _decision(self, estimate: Estimate, exact: int | None = None) -> Decision:
+    def _decision(self, text: str, estimate: Estimate, exact: int | None = None) -> Decision:
         (chances, evidence), experts = estimate, len(self._names)
         order = (-chances[:experts]).argsort(kind="stable")[:SHORTLIST].tolist()
         if exact is not None:
@@ -350,13 +354,13 @@ class Classifier:
         if chance >= self.threshold and exact != experts:
             reason = "embedding" if exact is None else "embedding: the question is an example"
             return Decision(
-                name, chance, ranking, reason, self._certainty.of_label(chance, evidence)
+                name, chance, ranking, reason, self._certainty.of_label(text, chance, evidence)
             )
 
         none_fits = max(1 - float(chances[:experts].sum()), 0.0)
         sure = none_fits >= self.threshold and (
-            self._certainty.of_label(float(chances[experts:].sum()), evidence)
-            or self._certainty.of_none(none_fits, evidence)
+            self._certainty.of_label(text, float(chances[experts:].sum()), evidence)
+            or self._certainty.of_none(text, none_fits, evidence)
         )
         why = "no expert fits" if none_fits >= 0.5 else "no expert is likely enough"
         return Decision(None, none_fits, ranking, f"embedding: {why}", sure)

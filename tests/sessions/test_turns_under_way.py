@@ -140,5 +140,5 @@ def test_a_database_with_no_encoding_works(new_postgres_database):
 
 def test_too_old_a_sqlite_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
-    with pytest.raises(StorageError, match=r"SQLite 3\.24 or later"):
+    with pytest.raises(StorageError, match=r"SQLite must be 3\.24 or later"):
         Sessions(tmp_path / "chat.db")

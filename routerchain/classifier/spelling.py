@@ -74,6 +74,8 @@ class Speller:
         if chances.max() < max(as_typed, share / SLIP):
             return word if share else ""
         best = others[chances.argmax()]
+        if typed == f"{best}s" or (share and best == f"{typed}s"):
+            return word  # a plural or a lost apostrophe, which the encoder reads as it is
         return best if word.islower() else best.capitalize()
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -61,8 +61,9 @@ class SafetensorsWeights(Weights):
     """From a checkpoint in floating point, which is quantised as it is read."""
 
     def __init__(self, file: Path) -> None:
-        self._file: Any = safe_open(file, "numpy")
-        self._names = {name.removeprefix("bert."): name for name in self._file.keys()}  # noqa: SIM118
+        self._file = cast(Any, safe_open(file, "numpy"))
+        names = self._file.keys()
+        self._names = {name.removeprefix("bert."): name for name in names}
 
     def array(self, name: str) -> Any:
         return self._file.get_tensor(self._names[name]).astype(np.float32)

@@ -121,7 +121,7 @@ class Assistant:
             return answer
         if self.sessions is not None and request.session is None:
             # A person needs somewhere to read and reply, so the conversation is given a session.
-            request = replace(request, session=f"{request.caller}handoff-{secrets.token_hex(12)}")
+            request = replace(request, session=f"{request.owner}handoff-{secrets.token_hex(12)}")
             for earlier in (request.history or History()).turns:
                 yield from self._store(request, earlier, None)
         state = handoff.state("started", request.session, answer.decision.destination)

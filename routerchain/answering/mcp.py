@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import wait
 from contextlib import AsyncExitStack, suppress
 from os import PathLike
@@ -26,6 +26,7 @@ from routerchain.core.files import read_text
 from routerchain.core.loop import on_shared_loop
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_END_SECONDS = 10
 _SHAPE = '{"mcpServers": {"NAME": {"command": "...", "args": [...]}}}, or with a "url"'
 
 
@@ -55,11 +56,20 @@ def mcp_tools(config: str | PathLike[str] | Mapping[str, Any]) -> list[BaseTool]
             (s, t) for s, f in zip(servers, starting, strict=True) for t in f.result().values()
         ]
     except ToolException as error:
-        for server in servers:
-            server.end()
+        end_servers(servers)
         raise SetupError(f"{error} Check its entry, or remove it.") from error
     uses = Counter(each.name for _, each in found)
     return [server.shared(each, prefixed=uses[each.name] > 1) for server, each in found]
+
+
+_servers: set["_Server"] = set()
+
+
+@atexit.register
+def end_servers(servers: Iterable["_Server"] = _servers) -> None:
+    ours = [server for server in servers if server._process == os.getpid()]
+    _servers.difference_update(ours)
+    wait([on_shared_loop(server._close()) for server in ours], _END_SECONDS)
 
 
 class _Server:
@@ -82,7 +92,7 @@ class _Server:
             ) from None
         self.name = name
         self._forget()
-        atexit.register(self.end)
+        _servers.add(self)
 
     def shared(self, tool: BaseTool, *, prefixed: bool) -> BaseTool:
         """The tool, for any thread or loop to call."""
@@ -110,11 +120,6 @@ class _Server:
                     message = f"MCP server {excerpt(self.name)} can't be reached ({cause})."
                     raise ToolException(message) from error
             return self._tools
-
-    def end(self) -> None:
-        atexit.unregister(self.end)
-        if self._process == os.getpid():
-            wait([on_shared_loop(self._close())], limits.MCP_START_SECONDS)
 
     def _forget(self) -> None:
         self._process, self._lock, self._held = os.getpid(), asyncio.Lock(), AsyncExitStack()

@@ -72,6 +72,8 @@ class Request:
     """The seconds that the caller will wait, of which routing may take half."""
     caller: str = ""
     """Which of several clients asks. What the router learns from one moves no other's routes."""
+    owner: str = ""
+    """On a server, what the stored ids of the client's sessions start with."""
     user: str | None = None
     """The person who asks, by the caller's name for them. Tools learn it, and no model does."""
     next_inputs: Any = None

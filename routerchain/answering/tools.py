@@ -59,7 +59,7 @@ def known_to_tools(request: Request, config: Any) -> dict[str, Any]:
     given = config.get("configurable", {})
     return {
         "session_id": request.session or session_of(config),
-        "caller": request.caller.removesuffix("/") or given.get("caller"),
+        "caller": request.owner.removesuffix("/") or request.caller or given.get("caller"),
         "user": request.user or given.get("user"),
         "variables": dict(request.variables),
     }

@@ -8,6 +8,7 @@ follows work into threads.
 """
 
 import logging
+import secrets
 import sys
 import threading
 import weakref
@@ -19,12 +20,14 @@ from functools import partial
 from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseLanguageModel
+from langchain_core.messages import convert_to_messages
 from langchain_core.prompts import BasePromptTemplate
 from pydantic import BaseModel
 
 from routerchain import limits
 from routerchain.chains.threads import carry_into_threads
 from routerchain.core.errors import InputError
+from routerchain.core.history import History
 from routerchain.core.steps import Call, Relay, Steps
 
 logger = logging.getLogger(__name__)
@@ -41,6 +44,8 @@ class _Scope:
     """One call for a session, with the calls nested in it."""
 
     session: str
+    history: History | None = None
+    """If given, memories last for this call alone, and start out holding this."""
     chosen: dict[int, tuple[Any, Any]] = field(default_factory=dict)
     """Each memory that was met, and the one that serves in its place."""
 
@@ -59,8 +64,21 @@ def in_session(session: str | None, steps: Steps[T]) -> Steps[T]:
     scope = _scope.get()
     if session is not None and (scope is None or scope.session != session):
         scope = _Scope(session)
-    if scope is None:
-        return (yield from steps)
+    return (yield from steps if scope is None else _under(scope, steps))
+
+
+def in_one_turn(session: str | None, history: History, steps: Steps[T]) -> Steps[T]:
+    """`steps`, with new memories that hold `history`, for a caller who keeps that itself."""
+    return _under(_Scope(session or f"turn-{secrets.token_hex(16)}", history), steps)
+
+
+def check_splits(memory: Any) -> None:
+    """Refuse a memory that no session could have a copy of."""
+    if memory is not None and not hasattr(memory, "for_session"):
+        _choose(memory, _Scope("", History()))
+
+
+def _under(scope: _Scope, steps: Steps[T]) -> Steps[T]:
     # The mark is lifted between steps: a stream's reader may be serving other sessions too.
     resume: Callable[[], Any] = partial(steps.send, None)
     while True:
@@ -82,7 +100,7 @@ def memory_for(memory: Any) -> Any:
     if memory is None or scope is None or _belongs(memory, scope.session):
         return memory
     if id(memory) not in scope.chosen:
-        own = _inside(None, partial(_choose, memory, scope.session))
+        own = _inside(None, partial(_choose, memory, scope))
         scope.chosen[id(own)] = own, own
         scope.chosen.setdefault(id(memory), (memory, own))
     return scope.chosen[id(memory)][1]
@@ -141,11 +159,14 @@ def _watch_memories() -> None:
             carry_into_threads(_scope)
 
 
-def _choose(memory: Any, session: str) -> Any:
+def _choose(memory: Any, scope: _Scope) -> Any:
+    session = scope.session
     if hasattr(memory, "for_session"):
         return memory.for_session(session)
     if type(memory).__name__ in _STATELESS and type(memory).__module__.startswith("langchain_"):
         return memory
+    if scope.history is not None:
+        return _holding(_blank(memory), scope.history)
     with _lock:
         own = _copies.get(id(memory), {}).pop(session, None)  # so that it is put back last
         own = _blank(memory) if own is None else own
@@ -174,13 +195,21 @@ def _blank(memory: Any) -> Any:
     if not _is_only_a_list(memory):
         raise InputError(
             f"This {type(memory).__name__} stores one conversation in a way that can't be split "
-            "by session. Call the chain with no session_id, or give the memory a method "
-            "for_session(session_id) that returns that session's memory."
+            "by session. Give the memory a method for_session(session_id) that returns that "
+            "session's memory. A program with one user can call the chain with no session_id."
         )
     history = memory.chat_memory.model_copy(update={"messages": []})
     blank = memory.model_copy(update={"chat_memory": history})
     blank.clear()
     return blank
+
+
+def _holding(memory: Any, history: History) -> Any:
+    if "buffer" in type(memory).model_fields:  # a summary, which is all that such a memory reads
+        memory.buffer = str(history)
+    else:
+        memory.chat_memory.messages = convert_to_messages(history.messages())
+    return memory
 
 
 def _is_only_a_list(memory: Any) -> bool:

@@ -33,6 +33,29 @@ def load_tools(modules: list[str] | None, mcp_files: list[str] | None) -> list[A
     return tools
 
 
+def load_chain(given: str) -> Any:
+    """What `MODULE:NAME` stands for: a chain, or a function of no arguments that builds one."""
+    name, _, attribute = given.rpartition(":")
+    if not (name and attribute.isidentifier()):
+        raise InputError(
+            f"Name a chain as MODULE:NAME, such as app:chain. For a catalog: -c {given}"
+        )
+    module = load_module(name)
+    if (chain := getattr(module, attribute, None)) is None:
+        chains = [key for key, each in vars(module).items() if hasattr(type(each), "input_keys")]
+        advice = (
+            f"Its chains are: {', '.join(chains)}." if chains else "Build one at its top level."
+        )
+        raise InputError(f"{name} has no {attribute!r}. {advice}")
+    if inspect.isfunction(chain) and all(
+        each.default is not each.empty for each in inspect.signature(chain).parameters.values()
+    ):
+        chain = chain()
+    if isinstance(chain, str):
+        raise InputError(f"{given} is text, not a chain.")
+    return chain
+
+
 def load_module(name: str) -> ModuleType:
     """A file, or a module from the working folder. It can import its neighbours."""
     path, module = Path(name).expanduser().absolute(), name
@@ -47,7 +70,7 @@ def load_module(name: str) -> ModuleType:
         loaded = importlib.import_module(module)
     except RouterChainError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
             raise InputError(f"There is no module {name!r} in {folder}.") from error
         frames = traceback.extract_tb(error.__traceback__)

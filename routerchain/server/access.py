@@ -31,7 +31,7 @@ def is_public(scope: Scope) -> bool:
 
 class Access:
     def __init__(self, api_keys: Iterable[str], origins: Iterable[str]) -> None:
-        keys = [api_keys] if isinstance(api_keys, str) else list(api_keys)
+        keys = list(api_keys)
         if not all(key.isascii() and key.split() == [key] for key in keys):
             raise InputError("An API key must be ASCII text, not empty and with no spaces.")
         # Looking up a digest takes no longer for a guess that is nearly right.
@@ -68,7 +68,18 @@ class Access:
         if scheme.lower() != "bearer" or digest not in self._digests:
             message = "Send one of this server's API keys, as Authorization: Bearer KEY."
             raise ApiError(401, "invalid_api_key", message, headers={"WWW-Authenticate": "Bearer"})
-        return f"{digest[:16]}/"
+        return owner_for(key.strip())
+
+
+def checked_keys(clients: Iterable[str], staff: Iterable[str]) -> tuple[list[str], list[str]]:
+    clients, staff = ([each] if isinstance(each, str) else list(each) for each in (clients, staff))
+    if staff and (not clients or set(clients) & set(staff)):
+        raise InputError("A staff key needs other API keys beside it, for the clients.")
+    return clients, staff
+
+
+def owner_for(key: str) -> str:
+    return f"{_digest(key)[:16]}/"
 
 
 def _digest(key: str) -> str:

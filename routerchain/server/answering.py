@@ -10,6 +10,7 @@ from typing import Any
 from fastapi import Request
 
 from routerchain.answering.client_tools import RESUMED
+from routerchain.answering.handoff import WAITING
 from routerchain.answering.request import Answer
 from routerchain.core.decision import Decision
 from routerchain.core.steps import Rest, Steps, adrive_stream
@@ -37,7 +38,7 @@ class Answering:
         self._request = request_for(body, messages, owner_of(http), service.timeout, param)
         self._run = Run(self._meter.added_to(service.config), streaming=body.stream)
         self.tokens = self._meter.tokens
-        self._refused = False
+        self._refused, self._scope = False, http.scope
 
     async def pieces(self) -> AsyncGenerator[dict[str, str], None]:
         """Its `reasoning`, `text` and `refusal`, in one piece unless they are streamed. The first
@@ -80,15 +81,29 @@ class Answering:
 
     def extras(self) -> dict[str, Any]:
         """What both APIs add to a finished answer. An expert with documents names its sources."""
-        return {} if self.answer.sources is None else {"sources": self.answer.sources}
+        sources = {} if self.answer.sources is None else {"sources": self.answer.sources}
+        return sources | self._as_told(self.answer.acts)
+
+    def _as_told(self, acts: dict[str, Any]) -> dict[str, Any]:
+        """`output` is taken in the Responses API, and a client knows its session by its own id."""
+        told = {"parsed" if key == "output" else key: value for key, value in acts.items()}
+        if handoff := told.get("handoff"):
+            session = handoff["session"].removeprefix(self._request.owner)
+            told["handoff"] = handoff | {"session": session}
+        return told
 
     def _steps(self) -> Steps[None]:
-        answer = yield from self._assistant.respond(self._request, self._run)
+        try:
+            answer = yield from self._assistant.respond(self._request, self._run)
+        except BaseException as error:
+            acts = {key: vars(error)[key] for key in ("tool_runs", "handoff") if key in vars(error)}
+            self._scope["acts"] = self._as_told(acts)  # for the error that the guard will send
+            raise
         yield Rest({"reasoning": answer.reasoning, "text": answer.text, "answer": answer})
 
     def _decided(self, decision: Decision) -> None:
         self.decision, self._meter.expert = decision, decision.destination or "default"
-        if decision.reason != RESUMED:
+        if decision.reason not in (RESUMED, WAITING):
             self._metrics.count(decision)
 
     def _ended(self, answer: Answer, piece: dict[str, str]) -> None:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import cache, partial
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from langchain_core.language_models import LanguageModelLike
+from langchain_core.runnables import Runnable
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
@@ -24,8 +26,8 @@ from routerchain.chains.routers.multi_prompt import MultiPromptChain
 from routerchain.core.errors import InputError
 from routerchain.core.router import Router
 from routerchain.routing.building import RouterKind
-from routerchain.server import chat, routing, shapes, stored
-from routerchain.server.access import Access
+from routerchain.server import chat, handoff, programs, routing, shapes, stored
+from routerchain.server.access import Access, checked_keys, owner_for
 from routerchain.server.failures import as_api_error
 from routerchain.server.guard import Guard
 from routerchain.server.health import Health
@@ -43,12 +45,13 @@ operations = APIRouter(tags=["Operations"])
 
 
 def create_app(
-    catalog: Catalog | str | Path,
+    catalog: Catalog | str | Path | Runnable[Any, Any],
     llm: LanguageModelLike | str | None = None,
     *,
     router: RouterKind | Router = "cascade",
     sessions: Sessions | str | Path | None = None,
     api_keys: Iterable[str] = (),
+    staff_keys: Iterable[str] = (),
     allow_origins: Iterable[str] = (),
     max_requests: int = 512,
     timeout: float = 120,
@@ -58,14 +61,17 @@ def create_app(
 
     Args:
         catalog: A `Catalog`, or its path or name, in which case edits are served as they are saved.
+            Or a chain that is already built, with its own model, router and tools.
         llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
         router: "cascade", "embedding", "llm", or any router.
         sessions: A database's URL, or a `Sessions`. Otherwise they are kept in memory.
         api_keys: The keys that clients must send. With none, only localhost is answered.
+        staff_keys: Keys that may also read, answer and hand back any client's waiting sessions.
         allow_origins: The sites whose pages may call the server.
         max_requests: Past this many at once, the answer is 429.
         timeout: A request fails once nothing has been sent for this many seconds.
-        kwargs: The other arguments of `MultiPromptChain.from_catalog`.
+        kwargs: The other arguments of `MultiPromptChain.from_catalog`, such as `tools` and
+            `on_handoff`.
 
     Example:
         ```python
@@ -74,13 +80,22 @@ def create_app(
         app = create_app("support", "openai:gpt-5.5", api_keys=["a-long-random-key"])
         ```
     """
-    access, metrics = Access(api_keys, allow_origins), Metrics()
+    api_keys, staff_keys = checked_keys(api_keys, staff_keys)
+    access, metrics = Access([*api_keys, *staff_keys], allow_origins), Metrics()
+    sessions = getattr(catalog, "sessions", None) if sessions is None else sessions
     store = sessions if isinstance(sessions, Sessions) else Sessions(sessions)
     if "memory" in kwargs:
         raise InputError("A server's clients can't share one memory. Use sessions.")
     config: Any = {key: kwargs.pop(key) for key in {"callbacks", "tags", "metadata"} & set(kwargs)}
     chain_for = partial(MultiPromptChain.from_catalog, llm=llm, router=router, sessions=store)
-    live = LiveCatalog(catalog, lambda catalog: chain_for(catalog, **kwargs).assistant)
+    if isinstance(catalog, Catalog | str | PathLike):
+        live = LiveCatalog(catalog, lambda catalog: chain_for(catalog, **kwargs).assistant)
+    else:
+        given = {"llm": llm, "router": router != "cascade", **kwargs}
+        live, config = (
+            programs.live_chain(catalog, store, given),
+            programs.config_of(catalog, config),
+        )
 
     archive = open_archive(store.url)
     health = Health(metrics, archive.check if store.url else None)
@@ -109,6 +124,8 @@ def create_app(
     app.state.service = Service(live, store, metrics, timeout, config, archive, health)
     for endpoints in (routing.router, chat.router, responses.router, stored.router, operations):
         app.include_router(endpoints)
+    app.state.staff = frozenset(map(owner_for, staff_keys))
+    app.include_router(handoff.router)
     app.mount("/playground", StaticFiles(directory=_PLAYGROUND))
     app.add_middleware(Guard, access, metrics, health, max_requests, timeout)
     if access.origins:

@@ -44,6 +44,8 @@ def request_for(
         earlier_tool_messages=[[*map(_for_a_model, calls)] for calls in answered],
         explain=body.explain,
         timeout=timeout,
+        owner=owner,
+        user=body.user,
         **body.tool_fields(),
     )
 

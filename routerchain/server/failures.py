@@ -8,7 +8,7 @@ from typing import Any
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from routerchain.core.errors import InputError, LimitError, SetupError
+from routerchain.core.errors import InputError, LimitError, OutputError, SetupError
 from routerchain.core.tracing import request_id
 from routerchain.models.failures import failure_of
 from routerchain.server.responses import Json
@@ -42,12 +42,19 @@ class ApiError(Exception):
     ) -> None:
         super().__init__(message)
         self.status, self.code, self.param, self.headers = status, code, param, headers
+        self.acts: Mapping[str, Any] = {}
+
+    def after(self, acts: Mapping[str, Any] | None) -> "ApiError":
+        """OpenAI's clients try again by themselves, which would repeat what the expert has done."""
+        if acts:
+            self.acts, self.headers = acts, {**(self.headers or {}), "X-Should-Retry": "false"}
+        return self
 
     def body(self) -> dict[str, Any]:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
         kind = _TYPES.get(self.status, kind)
         error = {"message": str(self), "type": kind, "param": self.param, "code": self.code}
-        return {"error": error | {"request_id": request_id.get()}}
+        return {"error": error | {"request_id": request_id.get(), **self.acts}}
 
     def response(self) -> Json:
         return Json(self.body(), self.status, self.headers)
@@ -66,6 +73,8 @@ def as_api_error(error: Exception) -> ApiError:
             return ApiError(413, "too_large", str(error))
         case InputError():
             return ApiError(400, "invalid_request", str(error))
+        case OutputError():
+            return ApiError(502, "invalid_output", str(error))
         case StorageError():
             logger.error("%s", error)
             return ApiError(503, "storage_unavailable", "The session database is unavailable.")

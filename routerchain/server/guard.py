@@ -140,7 +140,7 @@ class _Exchange:
     async def fail(self, error: Exception) -> None:
         if self._finished:
             return
-        failure = as_api_error(error)
+        failure = as_api_error(error).after(self._scope.get("acts"))
         if self.status:  # a stream is under way: OpenAI's clients raise on an event like this
             self.status = failure.status
             await self.send(body_part(self._scope["failed_stream"](failure.body()), last=True))

@@ -30,11 +30,30 @@ class Decisions(BaseModel):
     data: list[Decision]
 
 
+class ToolRun(BaseModel):
+    """A call that the expert made to one of its own tools. One of the last two is null."""
+
+    id: str
+    name: str
+    args: dict[str, Any]
+    result: str | None
+    error: str | None
+
+
+class Handoff(BaseModel):
+    status: Literal["started", "waiting"]
+    session: str = Field(description="Send it as `session_id`, and read a person's replies in it.")
+    expert: str
+
+
 class Answered(BaseModel):
     id: str
     model: str = Field(description="routerchain/EXPERT")
     decision: Decision
     sources: list[str] = Field([], description="From an expert with documents.")
+    tool_runs: list[ToolRun] = []
+    parsed: dict[str, Any] | None = Field(None, description="From an expert with an `output`.")
+    handoff: Handoff | None = None
 
 
 class AssistantMessage(BaseModel):
@@ -145,6 +164,11 @@ class Turn(BaseModel):
     decision: Decision | None
     created: str
     finish_reason: str = "stop"
+    sources: list[str] = []
+    tool_runs: list[ToolRun] = []
+    output: dict[str, Any] | None = None
+    handoff: Literal["started", "waiting", "reply", "ended"] | None = None
+    author: str | None = None
 
 
 class Session(BaseModel):
@@ -152,6 +176,7 @@ class Session(BaseModel):
     id: str
     summary: str
     turns: list[Turn]
+    waiting: bool = False
 
 
 class Deleted(BaseModel):
@@ -174,6 +199,8 @@ class Error(BaseModel):
     param: str | None
     code: str
     request_id: str
+    tool_runs: list[ToolRun] = []
+    handoff: Handoff | None = None
 
 
 class Failure(BaseModel):

@@ -127,6 +127,8 @@ def _recalled(body: ResponseRequest, archive: Archive, owner: str) -> tuple[list
         for record in (json.loads(entry.record) for entry in line if entry.record):
             earlier += [*record["input"], *map(_as_input, record["response"]["output"])]
         size = len(json.dumps(earlier, ensure_ascii=False))
+        if handoff := json.loads(line[-1].record)["response"].get("handoff"):
+            body.session_id = body.session_id or handoff["session"]  # so that it goes on waiting
 
     wanted = [item.id or "" for item in body.input if item.type == "item_reference"]
     entries = archive.read(owner, set(filter(_AN_ID.fullmatch, map(response_of, wanted))))

@@ -1,0 +1,117 @@
+import threading
+
+import openai
+import pytest
+
+from routerchain import InputError
+from routerchain.server import create_app
+from tests.support.desk import calling, desk, order_status
+
+LOOKUP = calling("order_status", number="55")
+
+
+@pytest.fixture
+def serve(start):
+    return lambda tool=order_status, **options: start(desk(tool.__name__), tools=[tool], **options)
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def test_an_experts_calls_are_recorded_and_are_not_the_clients_to_make(serve, provider):
+    server = serve()
+    provider.script += [LOOKUP, "It has shipped."] * 4
+    whole = server.ask("orders", extra_body={"session_id": "a"})
+    assert (whole.choices[0].message.tool_calls, whole.choices[0].finish_reason) == (None, "stop")
+    assert whole.tool_runs[0]["result"] == "55 has shipped"
+    assert server.http.get("/v1/sessions/a").json()["turns"][0]["tool_runs"] == whole.tool_runs
+
+    chunks = list(server.ask("orders", stream=True))
+    assert "".join(each.choices[0].delta.content or "" for each in chunks) == "It has shipped."
+    assert not any(each.choices[0].delta.tool_calls for each in chunks)
+    assert chunks[-1].tool_runs == whole.tool_runs
+
+    response = server.openai.responses.create(model="any", input="orders")
+    *_, last = server.openai.responses.create(model="any", input="orders", stream=True)
+    for each in (response, last.response):
+        assert ([item.type for item in each.output], each.tool_runs) == (
+            ["message"],
+            whole.tool_runs,
+        )
+
+
+def test_a_client_does_not_repeat_a_turn_in_which_a_tool_acted(serve, provider):
+    server = serve()
+    provider.script += [LOOKUP, 500]
+    with pytest.raises(openai.InternalServerError) as raised:
+        server.openai.with_options(max_retries=2).responses.create(model="any", input="orders")
+    assert raised.value.body["tool_runs"][0]["result"] == "55 has shipped"
+    assert len(provider.requests) == 2
+
+
+def test_a_request_that_times_out_keeps_its_calls(serve, provider):
+    server, released = serve(timeout=1.5), threading.Event()
+    provider.script += [LOOKUP, lambda handler, body: released.wait() and None]
+    with pytest.raises(openai.InternalServerError) as raised:
+        server.ask("orders", extra_body={"session_id": "a"})
+    released.set()
+    assert (raised.value.status_code, raised.value.response.headers["x-should-retry"]) == (
+        504,
+        "false",
+    )
+    (turn,) = server.http.get("/v1/sessions/a").json()["turns"]
+    assert (turn["finish_reason"], turn["tool_runs"]) == ("error", raised.value.body["tool_runs"])
+
+
+def test_output_is_parsed_or_is_an_error(serve, provider):
+    server, provider.always = serve(), '{"summary": "x"}'
+    assert server.ask("ticket").parsed == {"summary": "x"}
+    assert server.openai.responses.create(model="any", input="ticket").parsed == {"summary": "x"}
+    provider.always = "{}"
+    with pytest.raises(openai.InternalServerError, match="502 .* 'summary' is a required property"):
+        server.ask("ticket", stream=True)
+
+
+def test_staff_answer_any_hand_off_and_clients_only_their_own(serve):
+    told = []
+    server = serve(api_keys=["shop", "other"], staff_keys=["staff"], on_handoff=told.append)
+    http, in_session = server.http, {"extra_body": {"session_id": "a/b"}}
+    started = server.ask("person", **in_session).handoff
+    assert started == {"status": "started", "session": "a/b", "expert": "person"}
+    assert list(server.ask("poet", stream=True, **in_session))[-1].handoff["status"] == "waiting"
+
+    def waiting(key):
+        return [each["id"] for each in http.get("/v1/handoffs", headers=bearer(key)).json()["data"]]
+
+    name = told[0]["session"]
+    assert [waiting(key) for key in ("shop", "other", "staff")] == [["a/b"], [], [name]]
+    path, reply = f"/v1/handoffs/{name}", {"text": "Hello", "author": "Desk 4"}
+    for key, status in (("other", 404), ("staff", 200)):
+        assert http.get(path, headers=bearer(key)).status_code == status
+        assert http.post(f"{path}/reply", json=reply, headers=bearer(key)).status_code == status
+        assert http.delete(path, headers=bearer(key)).status_code == status
+    assert http.get(path, headers=bearer("staff")).status_code == 404
+    turn = http.get("/v1/sessions/a/b").json()["turns"][2]
+    assert (turn["text"], turn["handoff"], turn["author"]) == ("Hello", "reply", "Desk 4")
+    assert server.ask("poet", **in_session).model == "routerchain/poet"
+
+
+def test_a_client_with_no_session_is_given_one_of_its_own(serve):
+    server = serve(api_keys=["shop"])
+    name = server.ask("person").handoff["session"]
+    assert server.http.get(f"/v1/sessions/{name}").json()["waiting"]
+    assert server.http.post(f"/v1/handoffs/{name}/reply", json={"text": " "}).status_code == 400
+
+    create = server.openai.responses.create
+    first = create(model="any", input="person")
+    second = create(model="any", input="poet", previous_response_id=first.id)
+    assert (second.output_text, second.handoff["status"]) == ("", "waiting")
+    server.http.delete(f"/v1/handoffs/{first.handoff['session']}")
+    assert create(model="any", input="poet", previous_response_id=second.id).output_text
+
+
+@pytest.mark.parametrize("api_keys", [[], ["staff"]])
+def test_staff_keys_are_apart_from_clients(api_keys):
+    with pytest.raises(InputError, match="needs other API keys"):
+        create_app(desk(), api_keys=api_keys, staff_keys=["staff"])

@@ -1,0 +1,3 @@
+format: 1
+variables:
+  company: Example Kitchen

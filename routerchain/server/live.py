@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from routerchain.answering.assistant import Assistant
-from routerchain.catalog import Catalog, Expert
+from routerchain.catalog import Catalog, CatalogError, Expert
 from routerchain.catalog.formats.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
 from routerchain.core.errors import RouterChainError
 from routerchain.server.batching import Batcher
 from routerchain.server.failures import logger
 from routerchain.server.metrics import Metrics
+from routerchain.server.regressions import broken_tests
 
 POLL_SECONDS = 0.5
 _SUFFIXES = (*DOCUMENT_SUFFIXES, *DATA_SUFFIXES)
@@ -60,6 +61,9 @@ class LiveCatalog:
         try:
             catalog = await asyncio.to_thread(Catalog.load, path)
             served = Served(catalog, await asyncio.to_thread(self._build, catalog))
+            routers = self.current.assistant.router, served.assistant.router
+            if broken := await asyncio.to_thread(broken_tests, *routers):
+                raise CatalogError(broken)
         except Exception as error:
             known = isinstance(error, RouterChainError | OSError)
             self.problem = str(error) if known else f"Loading failed ({type(error).__name__})."

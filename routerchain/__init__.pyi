@@ -52,6 +52,8 @@ from .core.history import History as History
 from .core.history import Turn as Turn
 from .core.router import Question as Question
 from .core.router import Router as Router
+from .evaluation.answers.results import AnswerEvaluation as AnswerEvaluation
+from .evaluation.answers.running import evaluate_answers as evaluate_answers
 from .evaluation.checking import check_catalog as check_catalog
 from .evaluation.comparing import diff_catalogs as diff_catalogs
 from .evaluation.drafting import suggest_examples as suggest_examples

@@ -1,26 +1,33 @@
 """`routerchain eval`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from routerchain.cli.answer_tests import answer_options, answers_report, exit_after_errors
 from routerchain.cli.check import say_if_bundled
 from routerchain.cli.options import (
     DEFAULT_CATALOG,
     CatalogOption,
+    ConcurrencyOption,
     EncoderOption,
     JsonOption,
+    JudgeOption,
     ModelOption,
-    RouterOption,
+    RefreshOption,
+    TestedRouterOption,
 )
 from routerchain.cli.output import say, say_json
+from routerchain.cli.tools import McpOption, ToolsOption
 from routerchain.core.errors import InputError
 from routerchain.core.files import write_atomically
 from routerchain.evaluation.wording import counted, milliseconds, one_line, percent
 
 if TYPE_CHECKING:
+    from routerchain.evaluation.answers.results import AnswerEvaluation
     from routerchain.evaluation.results import Evaluation
 
 app = typer.Typer()
@@ -36,33 +43,61 @@ def eval_(
         ),
     ] = None,
     catalog: CatalogOption = DEFAULT_CATALOG,
-    router: RouterOption = "embedding",
+    router: TestedRouterOption = None,
     model: ModelOption = None,
     encoder: EncoderOption = None,
     min_accuracy: Annotated[
         float | None, typer.Option(help="Fail below this share, such as 0.9.")
     ] = None,
+    answers: Annotated[
+        bool, typer.Option("--answers", help="Run the experts' answer tests, with a model.")
+    ] = False,
+    expert: Annotated[
+        list[str] | None, typer.Option(help="With --answers: only this expert's; repeatable.")
+    ] = None,
+    judge: JudgeOption = None,
+    tools: ToolsOption = None,
+    mcp: McpOption = None,
+    refresh: RefreshOption = False,
+    concurrency: ConcurrencyOption = None,
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML here, for CI.")] = None,
     html: Annotated[Path | None, typer.Option(help="Write a report page here.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Route questions whose expert is known, and report the misses."""
-    from routerchain.evaluation.running import evaluate
-
+    """Route questions whose expert is known, or test what the experts say."""
     _prepare(junit, "--junit", (".xml",))
     _prepare(html, "--html", (".html", ".htm"))
-    evaluation = evaluate(
-        catalog, cases, router=router, llm=model, embeddings=encoder, min_accuracy=min_accuracy
-    )
-    if junit:
-        write_atomically(junit, evaluation.to_junit().encode())
-    if html:
-        write_atomically(html, evaluation.to_html().encode())
-    if as_json:
-        say_json(evaluation.to_dict())
-    else:
-        say("\n".join([*_misses(evaluation), *_experts(evaluation), *_summary(evaluation)]))
-        say_if_bundled(catalog)
+    if answers and (cases or min_accuracy is not None):
+        raise InputError("A file of cases and --min-accuracy are for routes. Run those apart.")
+    if expert and not answers:
+        raise InputError("--expert is for answer tests. Add --answers.")
+    options = answer_options(answers, judge, tools, mcp, refresh, concurrency)
+
+    def report(result: "Evaluation | AnswerEvaluation", lines: Iterable[str]) -> None:
+        if junit:
+            write_atomically(junit, result.to_junit().encode())
+        if html:
+            write_atomically(html, result.to_html().encode())
+        if as_json:
+            say_json(result.to_dict())
+        else:
+            say("\n".join(lines))
+            say_if_bundled(catalog)
+
+    if answers:
+        from routerchain.evaluation.answers.running import evaluate_answers
+
+        options |= {"router": router or "cascade", "embeddings": encoder, "experts": expert}
+        result = evaluate_answers(catalog, model, **options)
+        report(result, answers_report(result))
+        exit_after_errors(result.errors)
+        raise typer.Exit(0 if result.passed else 1)
+
+    from routerchain.evaluation.running import evaluate
+
+    options = {"router": router or "embedding", "llm": model, "embeddings": encoder}
+    evaluation = evaluate(catalog, cases, min_accuracy=min_accuracy, **options)
+    report(evaluation, chain(_misses(evaluation), _experts(evaluation), _summary(evaluation)))
     raise typer.Exit(2 if evaluation.failures else 0 if evaluation.passed else 1)
 
 
@@ -98,6 +133,10 @@ def _summary(evaluation: "Evaluation") -> Iterator[str]:
     yield f"Fallback recall  {percent(evaluation.fallback_recall)}"
     yield f"LLM calls        {evaluation.llm_calls:,}"
     yield f"Latency          {latency}"
+    yield f"Router           {evaluation.router}"
     yield from evaluation.notes
+    waiting = sum(len(expert.answers) for expert in evaluation.catalog.with_default())
+    if evaluation.own_tests and waiting:
+        yield f"Only routes were tested. Add --answers to run {counted(waiting, 'answer test')}."
     if evaluation.own_tests and evaluation.misses:
         yield f"{counted(len(evaluation.misses), 'test')} failed."

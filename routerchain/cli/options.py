@@ -32,3 +32,20 @@ RouterOption = Annotated[
     Literal["cascade", "embedding", "llm"], typer.Option("--router", help="How to decide.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+JudgeOption = Annotated[
+    str | None,
+    typer.Option(help="With --answers: the model for 'judge' sentences. Otherwise --model."),
+]
+RefreshOption = Annotated[
+    bool, typer.Option("--refresh", help="With --answers: ask again, whatever is cached.")
+]
+ConcurrencyOption = Annotated[
+    int | None, typer.Option(min=1, help="With --answers: the tests at once. Otherwise 8.")
+]
+TestedRouterOption = Annotated[
+    Literal["cascade", "embedding", "llm"] | None,
+    typer.Option(
+        "--router",
+        help="How to decide. Otherwise embedding, or with --answers the cascade, as for serve.",
+    ),
+]

@@ -1,24 +1,42 @@
 """The differences between two catalogs, as data and as Markdown for a pull request."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from routerchain.evaluation.wording import counted, one_line
+from routerchain.evaluation.answers.comparing import EFFECTS, AnswerChange, AnswersDiff
+from routerchain.evaluation.answers.outcomes import AnswerOutcome
+from routerchain.evaluation.markdown import block, code, side_by_side
+from routerchain.evaluation.wording import counted
 
 _LISTED = 25  # of each kind, so that the whole fits in a comment on GitHub
+_SECTION_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
 class ExpertChange:
     name: str
     fields: list[str]
-    """The keys that differ, other than examples and tests."""
+    """The keys that differ, other than examples and both kinds of test."""
     examples_added: list[str]
     examples_removed: list[str]
     tests_added: list[str]
     tests_removed: list[str]
+    answers_added: list[dict[str, Any]]
+    answers_removed: list[dict[str, Any]]
+    """An answer test that was edited is among both."""
+
+
+@dataclass(frozen=True, slots=True)
+class TextChange:
+    """An edit to a prompt, a fixed response, a description or a shared variable."""
+
+    name: str
+    """The expert's, or the variable's in braces."""
+    field: str
+    lines: list[str]
+    """A unified diff, without line numbers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,31 +75,41 @@ class CatalogDiff:
     questions: int
     """How many were routed through both."""
     moves: list[Move]
+    router: str
+    texts: list[TextChange]
+    answers: AnswersDiff | None
+    """None unless answers were asked for."""
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, as `routerchain diff --json` prints it."""
-        return asdict(self)
+        answers = self.answers and self.answers.to_dict()
+        return asdict(replace(self, answers=None)) | {"answers": answers}
 
     def to_markdown(self) -> str:
         """A summary to paste into a pull request."""
         edits = [
-            *_some([f"- Added {_code(name)}" for name in self.added]),
-            *_some([f"- Removed {_code(name)}" for name in self.removed]),
-            *_some([f"- Changed {_code(each.name)}: {_edits(each)}" for each in self.changed]),
+            *_some([f"- Added {code(name)}" for name in self.added]),
+            *_some([f"- Removed {code(name)}" for name in self.removed]),
+            *_some([f"- Changed {code(each.name)}: {_edits(each)}" for each in self.changed]),
         ]
         if self.settings:
-            edits.append(f"- Changed in the settings: {', '.join(map(_code, self.settings))}")
+            edits.append(f"- Changed in the settings: {', '.join(map(code, self.settings))}")
         moves = {
             effect: [_move(move) for move in self.moves if move.effect == effect]
             for effect in ("broken", "fixed", "moved")
         }
         blocks = [
-            f"### Catalog changes from {_code(self.old)} to {_code(self.new)}",
+            f"### Catalog changes from {code(self.old)} to {code(self.new)}",
             "\n".join(edits) or "No expert or setting changed.",
             self._headline(moves),
         ]
         for effect, lines in moves.items():
             blocks += [f"#### {effect.title()}", "\n".join(_some(lines))] if lines else []
+        if self.texts:
+            blocks += ["#### Changed text", *_fitting(map(_text, self.texts), len(self.texts))]
+        if self.answers:
+            blocks += _answers(self.answers)
+        blocks.append(f"Routed with the {self.router} router.")
         return "\n\n".join(blocks) + "\n"
 
     def _headline(self, moves: dict[str, list[str]]) -> str:
@@ -102,6 +130,8 @@ def _edits(change: ExpertChange) -> str:
             (change.examples_removed, "example", "removed"),
             (change.tests_added, "test", "added"),
             (change.tests_removed, "test", "removed"),
+            (change.answers_added, "answer test", "added"),
+            (change.answers_removed, "answer test", "removed"),
         ):
             if texts:
                 yield f"{counted(len(texts), noun)} {verb}"
@@ -110,21 +140,69 @@ def _edits(change: ExpertChange) -> str:
 
 
 def _move(move: Move) -> str:
-    line = f"- {_code(move.old)} → {_code(move.new)}: {_code(move.input)}"
+    line = f"- {code(move.old)} → {code(move.new)}: {code(move.input)}"
     if move.expected not in (None, move.old, move.new):
-        line += f" (should be {_code(move.expected or '')})"
+        line += f" (should be {code(move.expected or '')})"
     if move.cause:
-        line += f"\n  - new in {_code(move.cause.expert)}: {_code(move.cause.text)}"
+        line += f"\n  - new in {code(move.cause.expert)}: {code(move.cause.text)}"
     return line
+
+
+def _text(change: TextChange) -> str:
+    return f"The {change.field} of {code(change.name)}:\n\n{block(change.lines, 'diff')}"
+
+
+def _answers(answers: AnswersDiff) -> list[str]:
+    changes = sorted(answers.changes, key=lambda change: EFFECTS.index(change.effect or ""))
+    counts = Counter(change.effect for change in changes)
+    tally = ", ".join(
+        counted(count, "error") if effect == "error" else f"{count:,} {effect}"
+        for effect, count in counts.items()
+    )
+    asked, usage = counted(answers.asked, "question"), answers.usage
+    headline = f"**The answer differs for {len(changes):,} of {asked}: {tally}.**"
+    if not changes:
+        headline = f"No answer changes, in the {asked} that the edit could affect."
+    cost = f"{counted(usage.calls, 'model call')}, and {usage.cached:,} from the cache."
+    return [
+        "#### Answers",
+        headline,
+        *_fitting(map(_answer, changes), len(changes)),
+        f"{cost} Tokens: {usage.about_tokens}.",
+    ]
+
+
+def _answer(change: AnswerChange) -> str:
+    def heading(side: str, outcome: AnswerOutcome | None) -> str:
+        return f"{side}: {outcome.answer.expert}" if outcome and outcome.answer else side
+
+    def said(outcome: AnswerOutcome | None) -> str:
+        if outcome is None or outcome.answer is None:
+            return (outcome and outcome.error) or "(no catalog)"
+        calls = [f"[calls {run['name']}]" for run in outcome.answer.tool_runs]
+        return "\n".join([*calls, outcome.answer.text])
+
+    old, new = change.old, change.new
+    columns = side_by_side((heading("Old", old), heading("New", new)), (said(old), said(new)))
+    problems = new.problems or ([old.error] if old and old.error else [])
+    title = f"**{str(change.effect).title()}** in {code(new.case.expert.name)}"
+    parts = [
+        f"{title}: {code(new.case.test.title)}",
+        "\n".join(f"- {code(problem)}" for problem in problems),
+        block(columns, "text"),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _fitting(blocks: Iterable[str], count: int) -> Iterator[str]:
+    room = _SECTION_CHARACTERS
+    for shown, each in enumerate(blocks):
+        if (room := room - len(each)) < 0:
+            yield f"… and {count - shown:,} more, listed by `--json`."
+            return
+        yield each
 
 
 def _some(lines: list[str]) -> list[str]:
     rest = len(lines) - _LISTED
     return [*lines[:_LISTED], f"- … and {rest:,} more, listed by `--json`"] if rest > 0 else lines
-
-
-def _code(text: str) -> str:
-    """Only a code span stops GitHub from reading @names, #numbers and addresses as links."""
-    text = one_line(text)
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,25 +1,34 @@
-"""What an edit did to a catalog: to its experts, and to where questions go."""
+"""What an edit did to a catalog: to its experts, to where questions go, and to the answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from routerchain.catalog import Catalog, CatalogSource, Expert
 from routerchain.catalog.catalog import BUNDLED
 from routerchain.catalog.expert import DEFAULT
 from routerchain.catalog.formats.paths import TEXT_SUFFIXES
+from routerchain.catalog.formats.rendering import own_prompt
 from routerchain.catalog.formats.syntax import read_source
+from routerchain.catalog.template import variables_of
 from routerchain.classifier import Classifier
 from routerchain.core.errors import InputError, excerpt
 from routerchain.core.files import read_bytes
+from routerchain.core.router import MAX_CONCURRENCY
+from routerchain.evaluation.answers.comparing import cases_of_both
+from routerchain.evaluation.answers.outcomes import AnswerCase
+from routerchain.evaluation.asking import Asking
 from routerchain.evaluation.cases import CaseSource, load_cases, tests_of
-from routerchain.evaluation.changes import CatalogDiff, Cause, ExpertChange, Move
+from routerchain.evaluation.changes import CatalogDiff, Cause, ExpertChange, Move, TextChange
+from routerchain.evaluation.markdown import changed_lines
 from routerchain.evaluation.revisions import Revision
-from routerchain.evaluation.running import decide_all
-from routerchain.routing.keywords import Keywords
+from routerchain.models.loading import configured_model
+from routerchain.routing.building import RouterKind, route_alike
+
+T = TypeVar("T")
 
 _FIELDS = (
     *("description", "prompt", "model", "temperature", "response"),
@@ -35,23 +44,39 @@ def diff_catalogs(
     cases: CaseSource | None = None,
     *,
     path: str | PathLike[str] | None = None,
+    router: RouterKind | None = None,
+    llm: Any = None,
     embeddings: Any = None,
+    answers: bool = False,
+    judge: Any = None,
+    tools: Iterable[Any] = (),
+    refresh: bool = False,
+    concurrency: int = MAX_CONCURRENCY,
     progress: bool | None = None,
 ) -> CatalogDiff:
-    """Compare two catalogs: which experts changed, and which questions change route.
+    """Compare two catalogs: what was edited, and which questions change route or answer.
 
-    The tests of both, the removed examples and `cases` go through each one's embedding router.
+    The tests of both, the removed examples and `cases` go through each one's router.
 
     Args:
         old: A catalog, its path, a bundled name, or a git revision: `main` or `main:help-desk`.
         new: The catalog to compare it with, in any of the same forms.
         cases: More questions: a table with `input` and `destination`, or such pairs.
         path: The catalog's place, for a revision that names none. By default it is the other's.
+        router: "embedding", "cascade" or "llm". By default it is the first, or with `answers`
+            and a model, the cascade. It learns nothing.
+        llm: A model or `provider:name`. Otherwise each catalog's, then `ROUTERCHAIN_MODEL`.
         embeddings: An encoder's name, such as "multilingual", or a LangChain `Embeddings`.
+        answers: Whether both catalogs also answer the answer tests that the edit could affect.
+        judge: With `answers`, the model for `judge` sentences.
+        tools: With `answers`, the tools that the experts of either catalog name.
+        refresh: With `answers`, whether to ask the models again, and replace what is cached.
+        concurrency: With `answers`, how many tests run at once.
         progress: Whether to show a progress bar. By default, it shows on a terminal.
 
     Returns:
-        The `added`, `removed` and `changed` experts and the `moves`, with `to_markdown()`.
+        The `added`, `removed` and `changed` experts, their changed `texts`, the `moves` and any
+        `answers`, with `to_markdown()`.
 
     Example:
         ```python
@@ -64,26 +89,37 @@ def diff_catalogs(
     place = next((Path(each) for each in (path, *places) if each), None)
     if path and all(map(_is_at_hand, (old, new))) and Path(path) != Path(places[0] or ""):
         raise InputError(f"Neither catalog is a revision, so {path} would not be used. Remove it.")
+    tools = list(tools)
+    if not answers and (judge is not None or tools or refresh):
+        raise InputError("A judge, tools and refreshing are for answers. Ask for the answers too.")
+    if not answers and llm is not None and router in (None, "embedding"):
+        raise InputError("The embedding router uses no model. Choose the cascade or llm router.")
     with ExitStack() as stack:
         before, after = (_open(source, place, stack) for source in _sources(old, new, place))
         if not (before or after):
             raise InputError(f"Neither revision has a catalog at {place}.")
-        changed = list(_changed_experts(before, after))
-
-    questions = _questions(before, after, cases)
-    routers = [
-        Classifier.from_catalog(catalog, embeddings, progress=progress) if catalog else None
-        for catalog in (before, after)
-    ]
+        if router is None:
+            has_model = llm is not None or configured_model(None, after)
+            router = "cascade" if answers and has_model else "embedding"
+        asking = Asking(router, llm, embeddings, progress, refresh=refresh or not answers)
+        changed, settings = list(_changed_experts(before, after)), _changed_settings(before, after)
+        questions = _questions(before, after, cases)
+        moves, compared = list(_moves(questions, before, after, asking)), None
+        if answers:
+            affected = _affected(before, after, _edited(before, after, changed, settings), asking)
+            compared = asking.answers(affected, before, after, judge, tools, concurrency)
     return CatalogDiff(
         old=_label(old, "old"),
         new=_label(new, "new"),
         added=[name for name in after if name not in before],
         removed=[name for name in before if name not in after],
         changed=changed,
-        settings=_changed_settings(before, after),
+        settings=settings,
         questions=len(questions),
-        moves=list(_moves(questions, before, after, routers, progress)),
+        moves=moves,
+        router=router,
+        texts=list(_changed_texts(before, after)),
+        answers=compared,
     )
 
 
@@ -137,8 +173,27 @@ def _changed_experts(before: Catalog, after: Catalog) -> Iterator[ExpertChange]:
             _only_in(new.tests, old.tests),
             _only_in(old.tests, new.tests),
         )
-        if fields or any(lists):
-            yield ExpertChange(new.name, fields, *lists)
+        added = [test.to_dict() for test in _only_in(new.answers, old.answers)]
+        removed = [test.to_dict() for test in _only_in(old.answers, new.answers)]
+        if fields or any(lists) or added or removed:
+            yield ExpertChange(new.name, fields, *lists, added, removed)
+
+
+def _changed_texts(before: Catalog, after: Catalog) -> Iterator[TextChange]:
+    """A new expert's are among them, since nobody has reviewed those either."""
+
+    def texts(catalog: Catalog) -> dict[tuple[str, str], str]:
+        found = {(f"{{{name}}}", "value"): text for name, text in catalog.variables.items()}
+        for expert in catalog.with_default():
+            found[expert.name, "prompt"] = own_prompt(expert)
+            found[expert.name, "response"] = expert.response or ""
+            found[expert.name, "description"] = expert.description
+        return found
+
+    old = texts(before)
+    for key, text in texts(after).items():
+        if text != old.get(key, "") and (lines := changed_lines(old.get(key, ""), text)):
+            yield TextChange(*key, lines)
 
 
 def _documents(expert: Expert, catalog: Catalog) -> dict[Path, str | bytes]:
@@ -148,7 +203,7 @@ def _documents(expert: Expert, catalog: Catalog) -> dict[Path, str | bytes]:
     return {path.relative_to(catalog.folder): content(path) for path in expert.documents}
 
 
-def _only_in(texts: tuple[str, ...], others: tuple[str, ...]) -> list[str]:
+def _only_in(texts: tuple[T, ...], others: tuple[T, ...]) -> list[T]:
     excluded = set(others)
     return [text for text in texts if text not in excluded]
 
@@ -184,34 +239,40 @@ def _questions(before: Catalog, after: Catalog, cases: CaseSource | None) -> Que
     return questions
 
 
-def _moves(
-    questions: Questions,
-    before: Catalog,
-    after: Catalog,
-    routers: list[Classifier | None],
-    progress: bool | None,
-) -> Iterator[Move]:
-    texts = list(questions)
-    was = _destinations(texts, before, routers[0], progress)
-    now = _destinations(texts, after, routers[1], progress)
-    for text, old, new in zip(texts, was, now, strict=True):
-        if old != new:
-            right_before, right_after = questions[text]
-            effect = "moved"
-            if right_after and (old == right_before) != (new == right_after):
-                effect = "fixed" if new == right_after else "broken"
-            cause = _cause(text, new, before, routers[1])
-            yield Move(text, old, new, right_after, effect, cause)
+def _moves(questions: Questions, before: Catalog, after: Catalog, asking: Asking) -> Iterator[Move]:
+    for text, (old, new) in asking.moved(list(questions), before, after).items():
+        right_before, right_after = questions[text]
+        effect = "moved"
+        if right_after and (old == right_before) != (new == right_after):
+            effect = "fixed" if new == right_after else "broken"
+        cause = _cause(text, new, before, asking.classifier(after))
+        yield Move(text, old, new, right_after, effect, cause)
 
 
-def _destinations(
-    texts: list[str], catalog: Catalog, router: Classifier | None, progress: bool | None
-) -> list[str]:
-    if router is None:
-        return [DEFAULT] * len(texts)
-    by_keyword = map(Keywords(catalog).decide, texts)
-    pairs = zip(by_keyword, decide_all(router, texts, progress), strict=True)
-    return [(match if match.sure else other).destination or DEFAULT for match, other in pairs]
+def _edited(
+    before: Catalog, after: Catalog, changed: list[ExpertChange], settings: list[str]
+) -> set[str]:
+    """The experts that may answer a question differently."""
+    names = {change.name for change in changed if set(change.fields) - {"description", "keywords"}}
+    for expert in after.with_default():
+        used = {f"{{{name}}}" for name in variables_of(f"{expert.prompt}\n{expert.response or ''}")}
+        if {"model", "encoder", *used}.intersection(settings):
+            names.add(expert.name)
+    return names | (after.keys() - before.keys())
+
+
+def _affected(
+    before: Catalog, after: Catalog, edited: set[str], asking: Asking
+) -> list[AnswerCase]:
+    """Any expert may take part in a conversation, so those tests are always among them."""
+    cases = list(cases_of_both(before, after, edited))
+    moved = asking.moved([case.test.messages[0] for case in cases], before, after)
+    any_edit = edited or not route_alike(before, after)
+    return [
+        AnswerCase(expert, test)
+        for expert, test in cases
+        if expert.name in edited or test.messages[0] in moved or (test.messages[1:] and any_edit)
+    ]
 
 
 def _cause(text: str, name: str, before: Catalog, router: Classifier | None) -> Cause | None:

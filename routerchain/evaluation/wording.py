@@ -19,6 +19,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def some(names: list[str], shown: int = 10) -> str:
+    rest = len(names) - shown
+    return ", ".join(names[:shown]) + f" and {rest:,} more" * (rest > 0)
+
+
 def visible(text: str) -> str:
     """Text with its control characters spelt out."""
     return _UNWRITABLE.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -1,5 +1,6 @@
 """The three kinds of router that a catalog can be given by name."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
@@ -48,6 +49,19 @@ def build_router(
     from routerchain.routing.learning.learner import Learner
 
     return LearningCascade(local, asked, Learner(catalog, local.classifier, learn))
+
+
+def route_alike(old: Catalog, new: Catalog) -> bool:
+    """Whether two catalogs differ only in what no router reads, such as prompts and tests."""
+
+    def read(catalog: Catalog) -> object:
+        experts = [
+            replace(expert, prompt="", documents=(), variables=(), tests=(), answers=())
+            for expert in catalog.with_default()
+        ]
+        return experts, replace(catalog.settings, variables={})
+
+    return read(old) == read(new)
 
 
 def check_learn(learn: Learn, router: object) -> None:

@@ -5,7 +5,6 @@ and its verdict doesn't depend on what the server has learned.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from routerchain.core.decision import Decision
 from routerchain.core.errors import excerpt
 from routerchain.core.progress import in_batches
 from routerchain.core.router import Router
+from routerchain.routing.building import route_alike
 from routerchain.routing.cascade import Cascade
 from routerchain.routing.learning.cascade import LearningCascade
 from routerchain.routing.local import LocalRouter
@@ -31,7 +31,7 @@ class _Test(NamedTuple):
 def broken_tests(old_router: Router, new_router: Router) -> list[Problem]:
     """The tests that both catalogs have under one expert, and that pass only with the old."""
     old, new = _local_part(old_router), _local_part(new_router)
-    if old is None or new is None or _routed_by(old.catalog) == _routed_by(new.catalog):
+    if old is None or new is None or route_alike(old.catalog, new.catalog):
         return []
     known = {(test.expert.name, test.text) for test in _tests(old.catalog)}
     kept = [test for test in _tests(new.catalog) if (test.expert.name, test.text) in known]
@@ -56,15 +56,6 @@ def _local_part(router: Router) -> LocalRouter | None:
     if isinstance(router, LearningCascade):
         return router.local
     return router if isinstance(router, LocalRouter) else None
-
-
-def _routed_by(catalog: Catalog) -> object:
-    """Equal after an edit to prompts, variables or tests alone, which can move no route."""
-    experts = [
-        replace(expert, prompt="", variables=(), tests=(), answers=())
-        for expert in catalog.with_default()
-    ]
-    return experts, replace(catalog.settings, variables={})
 
 
 def _tests(catalog: Catalog) -> Iterator[_Test]:

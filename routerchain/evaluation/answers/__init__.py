@@ -1,0 +1,1 @@
+"""Testing what experts say. Only the modules that call a model import LangChain."""

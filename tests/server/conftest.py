@@ -88,19 +88,22 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def start(folder, provider):
-    """Start a server whose experts use the fake provider, with no retries."""
+def upstream_model(provider):
+    """The fake provider, with no retries."""
     from langchain_openai import ChatOpenAI
 
-    with ExitStack() as stack:
-        # A client of this test's own, since LangChain's shared one would outlive the event loop.
-        upstream = openai.DefaultAsyncHttpxClient()
-        options = {"stream_usage": True, "require_finish_signal": True, "max_retries": 0}
-        model = ChatOpenAI(
-            model="fake", base_url=provider.url, http_async_client=upstream, **options
-        )
+    # A client of this test's own, since LangChain's shared one would outlive the event loop.
+    upstream = openai.DefaultAsyncHttpxClient()
+    options = {"stream_usage": True, "require_finish_signal": True, "max_retries": 0}
+    return ChatOpenAI(model="fake", base_url=provider.url, http_async_client=upstream, **options)
 
-        def start(catalog=folder, llm=model, router="embedding", **options):
+
+@pytest.fixture
+def start(folder, upstream_model):
+    """Start a server whose experts use the fake provider."""
+    with ExitStack() as stack:
+
+        def start(catalog=folder, llm=upstream_model, router="embedding", **options):
             app = create_app(catalog, llm, router=router, **options)
             return stack.enter_context(running(app, next(iter(options.get("api_keys", ["none"])))))
 

@@ -58,6 +58,21 @@ def test_a_turn_has_a_span_for_each_part(spans, catalog, model, call):
     assert spans()["answer"].attributes["routerchain.finish_reason"] == "stop"
 
 
+def test_a_tool_has_a_span_without_its_arguments_or_its_errors_text(spans, catalog, chat, call):
+    def rhymes(word: str) -> str:
+        """Words that rhyme."""
+        raise KeyError(word)
+
+    (catalog / "poet.md").write_text("---\ndescription: Poems\ntools: [rhymes]\n---\nRhyme.")
+    chain = MultiPromptChain.from_catalog(catalog, chat, router=ROUTER, tools=[rhymes])
+    call(chain, f"{QUESTION} #rhymes")
+    assert parents(spans())["tool"] == "answer"
+    assert dict(spans()["tool"].attributes) == {
+        "routerchain.tool": "rhymes",
+        "error.type": "KeyError",
+    }
+
+
 def test_a_graph_has_them_too(spans, catalog, model):
     catalog_graph(catalog, model, router=ROUTER).invoke({"messages": [("user", QUESTION)]})
     assert {"decide", "retrieve", "answer"} <= spans().keys()

@@ -54,6 +54,8 @@ def failure_of(error: BaseException) -> Failure | None:
     classes = own.union(*map(_class_names, causes))
     status = next(filter(None, map(_status, causes)), None)
     kind = next((kind for kind, names in _CLASSES.items() if names & classes), None)
+    if getattr(error, "type", None) == "exceed_context_size_error":  # llama.cpp's
+        kind = "too_long"
     wait = next(filter(None, map(_retry_after, causes)), None)
     return Failure(kind or _STATUSES.get(status, "failed"), status, _said(error), wait)
 

@@ -14,7 +14,12 @@ from tests.clients.support import (
     weather,
 )
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*`ReadOnly` qualifier:UserWarning")
+# LiteLLM's own types draw pydantic's warnings, and it leaves its clients open.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::UserWarning",
+    "ignore::ResourceWarning",
+    "ignore::pytest.PytestUnraisableExceptionWarning",
+)
 
 QUESTION = {"role": "user", "content": POEM}
 WEATHER = {"name": "weather", "parameters": Place.model_json_schema()}
@@ -43,7 +48,7 @@ def test_a_tool_in_a_completion(litellm, target, provider, stream):
     [call] = message.tool_calls
     output = weather(Place.model_validate_json(call.function.arguments).city)
     result = {"role": "tool", "tool_call_id": call.id, "name": "weather", "content": output}
-    assert complete([QUESTION, message, result]).content == "Sleet falls"
+    assert complete([QUESTION, message.model_dump(), result]).content == "Sleet falls"
     assert_the_poet_got_the_result(provider)
 
 

@@ -1,9 +1,10 @@
 """A real model behind the server. To run these, start llama.cpp's server and give its address:
 
-llama-server -m MODEL.gguf -c 2048 --jinja --port 8080
+llama-server -m MODEL.gguf -c 2048 --port 8080 --chat-template-file tests/clients/tools.jinja
 LLAMA_CPP_URL=http://127.0.0.1:8080/v1 pytest tests/clients/test_llama_cpp.py
 
-The smallest model will do: its words are held to a grammar, or aren't judged.
+SmolLM2-135M-Instruct will do: its words are held to a grammar, or aren't judged. A model whose own
+template has tools needs no template file.
 """
 
 import json
@@ -13,8 +14,10 @@ import openai
 import pytest
 from langchain_openai import ChatOpenAI
 
+from routerchain.answering.client_tools import RESUMED
 from tests.clients.support import POEM
-from tests.server.test_client_tools import both_ways, choice_of
+from tests.server.test_chat import assistant, user
+from tests.server.test_client_tools import both_ways, called, choice_of, result
 
 URL = os.getenv("LLAMA_CPP_URL")
 pytestmark = pytest.mark.skipif(not URL, reason="LLAMA_CPP_URL is not set")
@@ -31,7 +34,7 @@ WEATHER = {"name": "weather", "description": "Today's weather", "parameters": SC
 
 @pytest.fixture
 def server(start):
-    upstream = openai.DefaultAsyncHttpxClient()
+    upstream = openai.DefaultAsyncHttpxClient(headers={"Connection": "close"})
     return start(llm=ChatOpenAI(base_url=URL, stream_usage=True, http_async_client=upstream))
 
 
@@ -49,7 +52,9 @@ def test_a_stream_is_the_whole_answer_in_pieces(server):
 @both_ways
 def test_a_required_call_and_its_result(server, stream):
     fields = {"tools": [{"type": "function", "function": WEATHER}], "temperature": 0}
-    first = choice_of(server, stream, [QUESTION], tool_choice="required", max_tokens=300, **fields)
+    shown = [user("Weather in Oslo?"), called("c1"), result("c1"), assistant("Sleet.")]
+    messages = [*shown, *shown, user("Weather in Oslo?")]
+    first = choice_of(server, stream, messages, tool_choice="required", max_tokens=60, **fields)
     call = first.message.tool_calls[0]
     assert json.loads(call.function.arguments)["city"] in ("Oslo", "Rome")
 
@@ -57,8 +62,8 @@ def test_a_required_call_and_its_result(server, stream):
         {"role": "tool", "tool_call_id": each.id, "content": "Sleet"}
         for each in first.message.tool_calls
     ]
-    second = server.ask(messages=[QUESTION, first.message, *results], max_tokens=8, **fields)
-    assert second.model == "routerchain/poet"
+    second = server.ask(messages=[*messages, first.message, *results], max_tokens=8, **fields)
+    assert second.decision["reason"] == RESUMED
     assert second.usage.completion_tokens > 0
 
 
@@ -74,7 +79,7 @@ def test_a_schema_in_a_streamed_response(server):
 def test_a_conversation_past_the_context_is_named_as_such(server, stream):
     with pytest.raises(openai.BadRequestError) as refusal:
         server.ask(
-            messages=[{"role": "system", "content": "Rhyme. " * 100_000}, QUESTION], stream=stream
+            messages=[{"role": "system", "content": "Rhyme. " * 20_000}, QUESTION], stream=stream
         )
     assert refusal.value.code == "context_length_exceeded"
 

@@ -45,6 +45,15 @@ def test_a_failure_before_the_first_token_has_a_status(
     assert stored_sessions(server) == []
 
 
+def test_llama_cpps_word_for_a_full_context_is_understood(server, provider):
+    error = {"code": 400, "message": "It exceeds the size", "type": "exceed_context_size_error"}
+    body = json.dumps({"error": error})
+    provider.always = lambda handler, _: handler.send_body(400, "application/json", body)
+    with pytest.raises(openai.BadRequestError) as refusal:
+        server.ask()
+    assert refusal.value.code == "context_length_exceeded"
+
+
 def test_the_providers_retry_after_is_passed_on(server, provider):
     def rate_limit(handler, body):
         handler.send_response(429)

@@ -9,8 +9,9 @@ from __future__ import annotations
 import hashlib
 import json
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from routerchain.answering.request import Answer, Request
 from routerchain.core.decision import Decision
@@ -36,7 +37,7 @@ def for_the_caller(answer: Answer, request: Request, expert: str | None) -> Answ
         ids = (_mark(expert) + secrets.token_hex(_RANDOM_DIGITS // 2) for _ in calls)
         marked = [{**call, "id": next(ids)} for call in calls]
         return replace(answer, tool_calls=marked, finish_reason="tool_calls")
-    unfit = request.requires_a_tool or (request.response_format and not _is_json(answer.text))
+    unfit = request.requires_a_tool or not _fits(answer.text, request.response_format)
     if unfit and answer.finish_reason in ("stop", None):
         return replace(answer, finish_reason="refusal")
     return answer
@@ -47,8 +48,17 @@ def _mark(expert: str | None) -> str:
     return "call_" + hashlib.sha256((expert or "").encode(errors="replace")).hexdigest()[:12]
 
 
-def _is_json(text: str) -> bool:
+def _fits(text: str, wanted: Mapping[str, Any] | None) -> bool:
+    """Whether it is JSON with the required keys. The rest of a schema is the provider's to
+    enforce: here, a stranger's patterns and references could take any time to check."""
+    if not wanted:
+        return True
     try:
-        return isinstance(json.loads(text), dict | list)
+        value = json.loads(text)
     except (ValueError, RecursionError):
         return False
+    schema = wanted.get("json_schema", {}).get("schema", {"type": "object"})
+    required = schema.get("required")
+    if not isinstance(value, dict):
+        return schema.get("type") != "object"
+    return not isinstance(required, list) or all(str(key) in value for key in required)

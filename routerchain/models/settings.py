@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from routerchain.core.steps import Steps
 from routerchain.models.failures import failure_of
 from routerchain.models.loading import each_part
-from routerchain.models.providers import SETTINGS, provider_of
+from routerchain.models.providers import SETTINGS, Provider, provider_of
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +49,8 @@ class Habits:
     """For a whole set of settings, since a refusal may be of one value, or of a pair."""
     omits_opening_tag: bool | None = None
     declines_tools: bool = False
+    descriptions: dict[str, Any] = field(default_factory=dict)
+    """LangChain's description of the model, for each set of changed fields."""
 
 
 _habits: dict[int, Habits] = {}  # by identity: models can't be hashed, and aren't ours to change
@@ -137,11 +139,24 @@ def _applied(
         else:
             keywords[name] = value
         sent.add(name)
-    model = model.model_copy(update=update) if update else model
-    model = provider.mended(model) if provider.mended else model
-    if provider.gives_finish_reason and model.require_finish_signal is None:
-        model = model.model_copy(update={"require_finish_signal": True})
+    model = _changed(model, provider, update)
     return model.bind(**keywords) if keywords else model
+
+
+def _changed(model: Any, provider: Provider, update: dict[str, Any]) -> Any:
+    """A chat model describes itself once, for callbacks and cache keys. A copy would either do so
+    on every call, which is slow, or inherit a description that lacks the update."""
+    copy = model.model_copy(update=update) if update else model
+    copy = provider.mended(copy) if provider.mended else copy
+    if provider.gives_finish_reason and copy.require_finish_signal is None:
+        copy = copy.model_copy(update={"require_finish_signal": True})
+    if copy is not model and hasattr(type(copy), "_serialized"):
+        known, key = habits_of(model).descriptions, repr(update)
+        vars(copy).pop("_serialized", None)
+        if len(known) >= _REMEMBERED:
+            known.clear()
+        vars(copy)["_serialized"] = known[key] = known.get(key) or copy._serialized
+    return copy
 
 
 def _takes(model: Any, name: str, settings: Mapping[str, Any]) -> bool:

@@ -135,3 +135,13 @@ def test_a_fixed_response_keeps_its_words_and_says_if_it_does_not_fit(
 def test_a_request_that_makes_no_sense_is_refused(fields, message):
     with pytest.raises(InputError, match=message):
         Request(POEM, **fields)
+
+
+@pytest.mark.parametrize(
+    ("reply", "ending"),
+    [('{"city": "Oslo"}', "stop"), ('{"town": "Oslo"}', "refusal"), ("[]", "refusal")],
+)
+def test_json_of_another_shape_does_not_pass_for_the_schemas(reply, ending, chain_on):
+    wanted = {"type": "json_schema", "json_schema": {"name": "place", "schema": SCHEMA}}
+    chain = chain_on(FakeListLLM(responses=[reply]))
+    assert chain.invoke(Request(POEM, response_format=wanted))["finish_reason"] == ending

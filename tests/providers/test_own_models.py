@@ -1,6 +1,7 @@
 """Models that callers build, wrap or fake."""
 
 import pytest
+from langchain_core.caches import InMemoryCache
 from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.language_models import FakeListChatModel, FakeListLLM
 from langchain_core.messages import HumanMessage
@@ -144,3 +145,11 @@ def test_bedrocks_cache_point_reaches_it(tmp_path, router, wire):
     point = {"cachePoint": {"type": "default"}}
     graph.invoke({"messages": [HumanMessage([{"type": "text", "text": POEM}, point])]})
     assert wire.requests[0]["messages"][0]["content"] == [{"text": f"In verse: {POEM}"}, point]
+
+
+def test_a_cache_keeps_the_answers_for_different_settings_apart(chain_on, wire):
+    model = ChatOpenAI(model="m", base_url=wire.url, cache=InMemoryCache())
+    model.invoke("Hello")
+    for seed in (1, 2, 1):
+        chain_on(model).invoke(Request("A poem", settings={"seed": seed}))
+    assert [sent.get("seed") for sent in wire.requests] == [None, 1, 2]

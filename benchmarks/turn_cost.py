@@ -17,7 +17,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS, TURNS = 12, 10
+ROUNDS, TURNS = 40, 5
 QUESTION = "I was charged twice on my card"
 
 

@@ -1,5 +1,7 @@
 """Asking a model, and reading its reply: the answer, the reasoning, and how it ended."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace

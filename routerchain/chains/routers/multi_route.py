@@ -172,9 +172,10 @@ class MultiRouteChain(Chain):
         return Destination(name or "default_chain", target, *keys, self.return_decision)
 
     def _answerer(self, name: str | None) -> Answerer:
+        target = self.default_chain if name is None else self.destination_chains[name]
+        if type(target) is ExpertChain and self._answer_key in ("text", None):
+            return target.answerer
         destination = self._destination(name)
-        if type(destination.target) is ExpertChain and self._answer_key in ("text", None):
-            return destination.target.answerer
         # A destination that shares this chain's memory reads it, and leaves the writing to us.
         memory = getattr(destination.target, "memory", None)
         if self.memory is not None and memory_for(memory) is memory_for(self.memory):

@@ -124,8 +124,8 @@ class CatalogEdit:
         for name, data in files_of(experts, documents, taken).items():
             self._changes.create(folder / name, data)
 
-    def add_examples(self, name: str, examples: Iterable[str]) -> list[str]:
-        """Insert examples in an expert's file, and return those that were new."""
+    def add_examples(self, name: str, examples: Iterable[str], key: str = "examples") -> list[str]:
+        """Insert examples or tests in an expert's file, and return those that were new."""
         path, catalog = self._path, self.catalog
         if name != DEFAULT and name not in catalog:
             if self._errors:  # its file may be the one that can't be read
@@ -140,7 +140,7 @@ class CatalogEdit:
         encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
         try:
             edited, added = with_examples(
-                data.decode(encoding), file.suffix.lower(), name, examples
+                data.decode(encoding), file.suffix.lower(), name, examples, key
             )
         except CatalogError as error:
             raise CatalogError(replace(each, file=file) for each in error.problems) from error

@@ -25,6 +25,7 @@ COMMANDS = {
     "eval": "evaluate",
     "diff": "diff",
     "suggest": "suggest",
+    "review": "review",
     "import": "import_",
     "export": "export",
     "migrate": "migrate",

@@ -61,10 +61,25 @@ def migrate(
             say(f"Use it with MultiPromptChain.from_catalog({str(catalog)!r}, llm).")
             say("A default chain's prompt is not lifted: put it in default.md there.")
         _summarise(results, found, packages, write)
+        if not check and any(map(_routes_by_prompts, found.programs)):
+            say(
+                'Tip: add router="cascade" to MultiPromptChain.from_prompts, and it learns to '
+                "route most questions without an LLM call."
+            )
     if any(each.error for each in results):
         raise typer.Exit(2)
     if check and not all(each.is_done for each in results):
         raise typer.Exit(1)
+
+
+def _routes_by_prompts(program: Path) -> bool:
+    from routerchain.core.files import read_bytes
+
+    try:
+        code = read_bytes(program)
+    except (InputError, OSError):  # which the migration has reported
+        return False
+    return b"MultiPromptChain.from_prompts(" in code and b"cascade" not in code
 
 
 def _write_catalog(files: list[Path], folder: Path) -> list[str]:

@@ -49,3 +49,11 @@ TestedRouterOption = Annotated[
         help="How to decide. Otherwise embedding, or with --answers the cascade, as for serve.",
     ),
 ]
+LearnOption = Annotated[
+    str | None,
+    typer.Option(
+        "--learn",
+        envvar="ROUTERCHAIN_LEARN",
+        help="The SQLite file or postgresql:// URL that keeps what the router learns.",
+    ),
+]

@@ -11,6 +11,7 @@ from routerchain.cli.options import (
     DEFAULT_CATALOG,
     CatalogOption,
     EncoderOption,
+    LearnOption,
     ModelOption,
     RouterOption,
 )
@@ -60,6 +61,8 @@ def serve(
             help="A SQLite file or a postgresql:// URL. Otherwise sessions are kept in memory.",
         ),
     ] = None,
+    learn: LearnOption = None,
+    no_learn: Annotated[bool, typer.Option("--no-learn", help="Don't learn from traffic.")] = False,
     allow_origin: Annotated[
         list[str] | None, typer.Option(help="A site whose pages may call the server; repeatable.")
     ] = None,
@@ -90,6 +93,7 @@ def serve(
             router=router,
             embeddings=encoder,
             sessions=sessions,
+            learn=not no_learn and (learn or True),
             api_keys=keys,
             staff_keys=staff_key or _keys_in("ROUTERCHAIN_STAFF_KEYS"),
             tools=load_tools(tools, mcp),
@@ -105,6 +109,8 @@ def serve(
             say("No model is configured, so questions are routed but not answered. See --model.")
         if not application.state.service.sessions.url:
             say("Stored sessions last until the server stops. Keep them with --sessions FILE.")
+        if served.learner and learn is None:
+            say("What the router learns lasts until the server stops. Keep it with --learn FILE.")
         server.serve(application, listener)
 
 

@@ -1,13 +1,15 @@
 """`routerchain sessions`: list, export and delete stored conversations."""
 
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
-from routerchain.cli.options import JsonOption
+from routerchain.cli.options import JsonOption, LearnOption
 from routerchain.cli.output import fail, say, say_json
+from routerchain.core.deletions import mark_of
 from routerchain.core.errors import excerpt
 
 if TYPE_CHECKING:
@@ -96,14 +98,26 @@ def hand_back(name: str, database: SessionsOption = None) -> None:
 
 
 @commands.command("delete")
-def delete(names: list[str], database: SessionsOption = None, as_json: JsonOption = False) -> None:
-    """Delete sessions, with their turns and summaries."""
-    sessions = open_stored(database)
+def delete(
+    names: list[str],
+    database: SessionsOption = None,
+    learn: LearnOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Delete sessions, with their turns, their summaries and what they taught the router."""
+    sessions, lessons = open_stored(database), None
+    if learn:
+        from routerchain.cli.review import existing_lessons
+        from routerchain.routing.learning.database import LessonDatabase
+
+        lessons = LessonDatabase(existing_lessons(learn))
     stored = {info.id for info in sessions.list()}
     for name in names:  # a misspelt name stops the command before anything is lost
         if name not in stored:
             _no_such(name)
     for name in dict.fromkeys(names):
+        if lessons:
+            lessons.forget({mark_of(name): time.time()})
         sessions.delete(name)
         if as_json:
             say_json({"id": name, "deleted": True})

@@ -55,6 +55,8 @@ class Question:
     """LangChain's config for a model call made in deciding: pass it to the model's `invoke`."""
     caller: str = ""
     """Which of several clients asks. What a router learns from one moves no other's routes."""
+    teaches: bool = True
+    """False for a test, from which a router must learn nothing."""
 
     @property
     def has_a_guess(self) -> bool:

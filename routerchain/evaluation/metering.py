@@ -10,9 +10,11 @@ from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from routerchain.catalog import Catalog
 from routerchain.core.decision import Decision
-from routerchain.core.router import MAX_CONCURRENCY, Router
+from routerchain.core.router import MAX_CONCURRENCY, Question, Router
+from routerchain.core.steps import drive
 from routerchain.evaluation.cases import Case
 from routerchain.evaluation.scores import Outcome
+from routerchain.limits import checked_question
 from routerchain.models.failures import failure_name
 from routerchain.models.loading import load_model, resolve_model
 from routerchain.routing.building import RouterKind, build_router
@@ -67,7 +69,10 @@ def metered(
 def _route(router: Router, case: Case) -> tuple[Outcome, BaseException | None]:
     meter, start = _Meter(), perf_counter()
     try:
-        decision = router.decide(case.input, {"callbacks": [meter]}, explain=True)
+        question = Question(
+            checked_question(case.input), explain=True, config={"callbacks": [meter]}, teaches=False
+        )
+        (decision,) = drive(router._decisions([question]))
     except Exception:
         if meter.error is None:
             raise

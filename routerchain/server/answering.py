@@ -35,7 +35,8 @@ class Answering:
         self._assistant = service.live.current.assistant
         if not self._assistant.streams_decision:
             self._assistant = replace(self._assistant, streams_decision=True)
-        self._request = request_for(body, messages, owner_of(http), service.timeout, param)
+        request = request_for(body, messages, owner_of(http), service.timeout, param)
+        self._request = replace(request, caller=service.caller(owner_of(http)))
         self._run = Run(self._meter.added_to(service.config), streaming=body.stream)
         self.tokens = self._meter.tokens
         self._refused, self._scope = False, http.scope

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -23,10 +23,11 @@ from starlette.exceptions import HTTPException
 from routerchain import __version__
 from routerchain.catalog import Catalog
 from routerchain.chains.routers.multi_prompt import MultiPromptChain
-from routerchain.core.errors import InputError
+from routerchain.core.errors import InputError, StorageError
 from routerchain.core.router import Router
-from routerchain.routing.building import RouterKind
-from routerchain.server import chat, handoff, programs, routing, shapes, stored
+from routerchain.routing.building import Learn, RouterKind, check_learn
+from routerchain.routing.learning.notebook import notebook_for
+from routerchain.server import chat, feedback, handoff, programs, routing, shapes, stored
 from routerchain.server.access import Access, checked_keys, owner_for
 from routerchain.server.failures import as_api_error
 from routerchain.server.guard import Guard
@@ -50,6 +51,7 @@ def create_app(
     *,
     router: RouterKind | Router = "cascade",
     sessions: Sessions | str | Path | None = None,
+    learn: Learn = True,
     api_keys: Iterable[str] = (),
     staff_keys: Iterable[str] = (),
     allow_origins: Iterable[str] = (),
@@ -65,8 +67,10 @@ def create_app(
         llm: A model or `provider:name`. Otherwise the catalog's, then `ROUTERCHAIN_MODEL`.
         router: "cascade", "embedding", "llm", or any router.
         sessions: A database's URL, or a `Sessions`. Otherwise they are kept in memory.
+        learn: Whether a cascade learns, in memory; or a database's path or URL, to keep that.
         api_keys: The keys that clients must send. With none, only localhost is answered.
         staff_keys: Keys that may also read, answer and hand back any client's waiting sessions.
+            Their corrections hold for every client.
         allow_origins: The sites whose pages may call the server.
         max_requests: Past this many at once, the answer is 429.
         timeout: A request fails once nothing has been sent for this many seconds.
@@ -87,6 +91,9 @@ def create_app(
     if "memory" in kwargs:
         raise InputError("A server's clients can't share one memory. Use sessions.")
     config: Any = {key: kwargs.pop(key) for key in {"callbacks", "tags", "metadata"} & set(kwargs)}
+    check_learn(learn, router)
+    # One notebook serves every state of the catalog, so that a reload keeps the lessons.
+    kwargs["learn"] = learn is not False and router == "cascade" and notebook_for(learn)
     chain_for = partial(MultiPromptChain.from_catalog, llm=llm, router=router, sessions=store)
     if isinstance(catalog, Catalog | str | PathLike):
         live = LiveCatalog(catalog, lambda catalog: chain_for(catalog, **kwargs).assistant)
@@ -109,6 +116,9 @@ def create_app(
         for watcher in watchers:
             watcher.cancel()
         archive.close()
+        if learner := live.current.learner:
+            with suppress(StorageError):  # it has been logged
+                await asyncio.to_thread(learner.notebook.exchange)
         await asyncio.to_thread(store.close)
 
     app = FastAPIOffline(  # /docs from local files: a CDN's script could read the sessions
@@ -121,8 +131,18 @@ def create_app(
         swagger_ui_parameters={"validatorUrl": None},
         telemetry={"logs": False},  # they would quote invalid bodies
     )
-    app.state.service = Service(live, store, metrics, timeout, config, archive, health)
-    for endpoints in (routing.router, chat.router, responses.router, stored.router, operations):
+    app.state.service = Service(
+        live, store, metrics, timeout, config, archive, health, len({*api_keys, *staff_keys}) > 1
+    )
+    metrics.follow(lambda: live.current.learner)
+    for endpoints in (
+        routing.router,
+        chat.router,
+        responses.router,
+        stored.router,
+        feedback.router,
+        operations,
+    ):
         app.include_router(endpoints)
     app.state.staff = frozenset(map(owner_for, staff_keys))
     app.include_router(handoff.router)

@@ -77,7 +77,7 @@ def as_api_error(error: Exception) -> ApiError:
             return ApiError(502, "invalid_output", str(error))
         case StorageError():
             logger.error("%s", error)
-            return ApiError(503, "storage_unavailable", "The session database is unavailable.")
+            return ApiError(503, "storage_unavailable", "The server's database is unavailable.")
         case SetupError():
             return ApiError(503, "not_configured", str(error), headers={"X-Should-Retry": "false"})
     return _from_model(error) or _unexpected(error)

@@ -10,6 +10,7 @@ from routerchain.answering.assistant import Assistant
 from routerchain.catalog import Catalog, CatalogError, Expert
 from routerchain.catalog.formats.paths import DATA_SUFFIXES, DOCUMENT_SUFFIXES
 from routerchain.core.errors import RouterChainError
+from routerchain.routing.learning.cascade import learners_of
 from routerchain.server.batching import Batcher
 from routerchain.server.failures import logger
 from routerchain.server.metrics import Metrics
@@ -24,6 +25,7 @@ class Served:
 
     def __init__(self, catalog: Catalog, assistant: Assistant) -> None:
         self.catalog, self.assistant, self.batcher = catalog, assistant, Batcher(assistant)
+        self.learner = next(iter(learners_of(assistant.router)), None)
 
     def has_model(self, expert: Expert) -> bool:
         answerer = self.assistant.experts.get(expert.name, self.assistant.default)

@@ -10,7 +10,7 @@ from routerchain.server import shapes
 from routerchain.server.bodies import RouteRequest, history_of
 from routerchain.server.metering import Meter
 from routerchain.server.responses import Json
-from routerchain.server.service import service_of
+from routerchain.server.service import owner_of, service_of
 
 _BATCH = 64
 """Questions are decided this many at a time, so that a long list can be cancelled."""
@@ -24,7 +24,12 @@ async def route(body: RouteRequest, request: Request) -> Response:
     service = service_of(request)
     served = service.live.current
     config = Meter(service.metrics).added_to(service.config)
-    asking = partial(AssistantRequest, explain=body.explain, timeout=service.timeout)
+    asking = partial(
+        AssistantRequest,
+        explain=body.explain,
+        timeout=service.timeout,
+        caller=service.caller(owner_of(request)),
+    )
     if isinstance(body.input, str):
         question = asking(body.input, history=history_of(body.history))
         decision = await served.batcher.decide(question, config)

@@ -22,6 +22,11 @@ class Service:
     """The operator's callbacks, tags and metadata, for every model call."""
     archive: Archive
     health: Health
+    has_several_keys: bool = False
+
+    def caller(self, owner: str) -> str:
+        """Each of several keys teaches only itself. A sole key can be replaced at no loss."""
+        return owner if self.has_several_keys else ""
 
 
 def service_of(request: Request) -> Service:

@@ -38,6 +38,11 @@ _ADD_TURN = sql.text(
     "INSERT INTO routerchain_turns (session, number, fell_back, turn) "
     "SELECT key, turns, :fell_back, :turn FROM routerchain_sessions WHERE id = :id"
 ).bindparams(bindparam("turn", type_=sql.JSON), bindparam("fell_back", type_=sql.Boolean))
+# Where lessons share the database, they go with their session even if no router is running.
+_FORGET_LESSONS = (
+    sql.text("UPDATE routerchain_lessons_counts SET total = total + 1 WHERE name = 'edition'"),
+    sql.text("DELETE FROM routerchain_lessons WHERE session = :mark"),
+)
 _HEAD: sql.Select[Any, Any, Any, Any, Any] = (
     sql.select(*sessions.c["key", "turns", "summary", "summarised"], handoffs.c.expert)
     .outerjoin_from(sessions, handoffs)
@@ -131,6 +136,9 @@ class DatabaseStore:
             result = connection.execute(sessions.delete().where(sessions.c.id == session_id))
             connection.execute(log.delete().where(log.c.deleted < now - deletions.KEPT_SECONDS))
             connection.execute(log.insert().values((deletions.mark_of(session_id), now)))
+            if sql.inspect(connection).has_table("routerchain_lessons"):
+                for statement in _FORGET_LESSONS:
+                    connection.execute(statement, {"mark": deletions.mark_of(session_id)})
         self._database.purge()
         return result.rowcount > 0
 

@@ -19,6 +19,7 @@ from routerchain.routing.cascade import Cascade
 from routerchain.routing.keywords import keywords_first
 from routerchain.routing.learning.cascade import LearningCascade, learners_of
 from routerchain.routing.learning.learner import Learner
+from routerchain.routing.learning.notebook import notebook_for
 from routerchain.routing.llm import LLMRouter
 from routerchain.routing.local import LocalRouter
 
@@ -44,7 +45,9 @@ class CascadeRouterChain(RouterChain):
         ```
     """
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(
+        extra="forbid", hide_input_in_errors=True
+    )  # a URL may have a password
 
     routers: list[Any] = Field(min_length=1)
     learn: Any = Field(True, repr=False, exclude=True, frozen=True)
@@ -73,9 +76,10 @@ class CascadeRouterChain(RouterChain):
         """
         catalog = Catalog.load(catalog)
         model = resolve_model(llm, catalog)
+        notebook = learn is not False and notebook_for(learn)
         local = EmbeddingRouterChain.from_catalog(catalog, embeddings, threshold=threshold)
         second_opinion = [] if model is None else [LLMRouterChain.from_catalog(catalog, model)]
-        return cls._shell(kwargs, routers=[local, *second_opinion], learn=learn)
+        return cls._shell(kwargs, routers=[local, *second_opinion], learn=notebook)
 
     def correct(
         self, text: str, destination: str | None, *, session: str | None = None, caller: str = ""

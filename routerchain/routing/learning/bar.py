@@ -12,11 +12,18 @@ import numpy as np
 
 from routerchain.classifier.arrays import Bools, Floats
 
-LEAST_TRIALS = 40
-RECENT_TRIALS = 500
-NEED = 0.7
+LEAST_TRIALS = 30
+RECENT_TRIALS = 250
+NEED = 0.5
+"""At the bar itself. Most questions are far above it."""
+LEAST_AGREEMENT = 0.42
+"""Below this, the LLM is guessing, and its errors excuse nothing."""
+LEAST_LEAD = 0.06
+"""A smaller lead is less than one near neighbour's vote."""
 
-_CEILINGS = np.array([0.55, 0.65, 0.75, 0.82, 0.88, 0.92, 0.95, 0.98], np.float32)[:, None, None]
+_CEILINGS = np.array([0.25, 0.4, 0.55, 0.65, 0.75, 0.82, 0.88, 0.92, 0.95, 0.98], np.float32)[
+    :, None, None
+]
 _MIDPOINTS = np.linspace(-0.2, 0.6, 21, dtype=np.float32)[:, None]
 _WIDTHS = np.array([0.015, 0.025, 0.04, 0.06, 0.09, 0.14, 0.22], np.float32)
 _LEADS = np.linspace(0, 1, 101, dtype=np.float32)
@@ -29,7 +36,7 @@ _AGREES = _CEILINGS * _RIGHT
 class Bar:
     lead: float
     chances: Floats
-    """For each lead, the chance that the LLM would agree."""
+    """For each lead, the chance that the student is right."""
 
     @classmethod
     def fit(cls, leads: Floats, agreed: Bools) -> Self:
@@ -41,11 +48,14 @@ class Bar:
         fits += np.einsum("l,lcmw->cmw", no, np.log1p(-_AGREES))
         belief = np.exp(fits - fits.max())
         belief /= belief.sum()
-        chances = (_AGREES * belief).sum(axis=(1, 2, 3))
+        agrees = (_AGREES * belief).sum(axis=(1, 2, 3))
         right = (_RIGHT * belief).sum(axis=(1, 2, 3))
-        cleared = _LEADS[(right >= NEED) & (chances >= 0.5)]
+        cleared = _LEADS[(right >= NEED) & (agrees >= LEAST_AGREEMENT)]
         is_open = len(leads) >= LEAST_TRIALS and len(cleared)
-        return cls(max(float(cleared[0]), 0.03) if is_open else np.inf, chances.astype(np.float32))
+        return cls(
+            max(float(cleared[0]), LEAST_LEAD) if is_open else np.inf,
+            right.clip(0, 0.99).astype(np.float32),
+        )
 
     def confidence(self, lead: float) -> float:
         return float(np.interp(lead, _LEADS, self.chances))

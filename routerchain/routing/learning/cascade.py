@@ -27,7 +27,7 @@ class Attempt:
     question: Question
     decision: Decision
     kind: str = "catalog"
-    """Who decided: the catalog's classifier, or what was learned."""
+    """Who decided: the catalog's classifier, what was learned, or a person."""
     poolings: Floats | None = None
     """The question's vectors, if the LLM's answer to it may be a lesson."""
     suspected: bool = False
@@ -55,12 +55,11 @@ class LearningCascade(Router):
         said = notebook.correction(question.text, question.caller, _session_of(question))
         if said is None or not self.learner.menu.has_destination(said):
             return None
-        notebook.count("corrected")
+        self._count(question, "corrected")
         return Decision(said.destination, reason="corrected")
 
     def _by_meaning(self, questions: list[Question]) -> Steps[list[Decision]]:
-        began, count = time.time(), self.learner.notebook.count
-        characters = sum(len(question.text) for question in questions)
+        began, characters = time.time(), sum(len(question.text) for question in questions)
         workers = workers_for(characters, remote=self.local.is_remote)
         attempts: list[Attempt] = yield threaded(partial(self._attempts, questions), workers)
         decisions = [attempt.decision for attempt in attempts]
@@ -69,17 +68,21 @@ class LearningCascade(Router):
             if self.llm and not attempt.decision.sure:
                 unsure[number] = replace(attempt.question, earlier=attempt.decision)
                 continue
-            count(attempt.kind)
+            self._count(attempt.question, attempt.kind)
             watch = self.learner.watch(attempt.question.caller)
             if self.llm and attempt.poolings is not None and watch.is_due():
                 self.learner.check(partial(self._check, self.llm, attempt, began))
         if self.llm and unsure:
             answers = yield from self.llm._decisions(list(unsure.values()))
             for (number, question), answer in zip(unsure.items(), answers, strict=True):
-                count("llm")
+                self._count(question, "llm")
                 decisions[number] = weighed(answer, question)
                 self._teach(attempts[number], answer, "llm", began)
         return decisions
+
+    def _count(self, question: Question, kind: str) -> None:
+        if question.teaches:
+            self.learner.notebook.count(kind)
 
     def _attempts(self, questions: list[Question]) -> list[Attempt]:
         embedded: Embedded = {}
@@ -89,36 +92,48 @@ class LearningCascade(Router):
     def _attempt(self, embedded: Embedded, question: Question, first: Decision) -> Attempt:
         learner, text, caller = self.learner, question.text, question.caller
         is_readable = text.strip() and len(text) <= WHOLE_CHARACTERS
-        if not (self.llm and is_readable) or self.local.classifier.is_example(text):
-            return Attempt(question, first)
-
         student = learner.student(caller)
-        if question.history and (first.sure or not student):
+        # In a conversation, the LLM's answer may be owed to what came before.
+        is_a_lesson = self.llm and question.teaches and not question.history
+        if not (is_readable and (student or is_a_lesson)) or self.local.classifier.is_example(text):
             return Attempt(question, first)
         poolings = learner.reader.embed(text, embedded)
-        # The LLM's answer in a conversation may be owed to the conversation, and isn't a lesson.
-        attempt = Attempt(question, first, poolings=None if question.history else poolings)
+        attempt = Attempt(question, first, poolings=poolings if is_a_lesson else None)
         if student:
-            attempt = self._with_opinion(
-                attempt, student.opinion(learner.reader.point(text, poolings))
-            )
-        if attempt.decision.sure and learner.watch(caller).suspects(attempt.decision.destination):
-            doubted = _unsure(attempt.decision, "a recent check disagreed")
+            point = learner.reader.point(text, poolings)
+            attempt = self._with_opinion(attempt, student.opinion(text, point, first.destination))
+        decision = attempt.decision
+        is_watched = self.llm and decision.sure and attempt.kind != "corrected"
+        if is_watched and learner.watch(caller).suspects(decision.destination):
+            doubted = _unsure(decision, "a recent check disagreed")
             return replace(attempt, decision=doubted, suspected=True)
         return attempt
 
     def _with_opinion(self, attempt: Attempt, opinion: Opinion) -> Attempt:
         first, agrees = attempt.decision, opinion.destination == attempt.decision.destination
-        if not opinion.sure or opinion.confidence < self.local.classifier.threshold:
-            return attempt
-        if first.sure:  # the student alone never overturns the catalog
-            doubted = _unsure(first, "like questions went elsewhere")
-            return attempt if agrees else replace(attempt, decision=doubted)
-        reason = "learned" if opinion.destination else "learned: no expert fits"
+        if opinion.corrected:
+            kind, reason = "corrected", "learned: a like question was corrected"
+        elif attempt.question.history and (first.sure or not agrees):
+            return attempt  # the student can't see the conversation
+        elif first.sure:  # the student never overturns the catalog, but it may ask the LLM to
+            if agrees or not (opinion.leaning and self.llm):
+                return attempt
+            return replace(attempt, decision=_unsure(first, "like questions went elsewhere"))
+        else:
+            kind, reason = (
+                "learned",
+                "learned" + ("" if opinion.destination else ": no expert fits"),
+            )
         learned = Decision(*opinion[:3], reason, nearest=first.nearest)
-        if (attempt.question.history and not agrees) or self._is_doubted(attempt, learned):
+        is_likely = opinion.sure and opinion.confidence >= self.local.classifier.threshold
+        if not is_likely or self._is_doubted(attempt, learned):
             return attempt
-        return replace(attempt, decision=learned, kind="learned")
+        return replace(
+            attempt,
+            decision=learned,
+            kind=kind,
+            poolings=None if opinion.corrected else attempt.poolings,
+        )
 
     def _is_doubted(self, attempt: Attempt, decision: Decision) -> bool:
         text, local = attempt.question.text, self.local

@@ -6,7 +6,6 @@ import os
 import threading
 import time
 import weakref
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import replace
@@ -17,10 +16,10 @@ from routerchain.classifier import Classifier
 from routerchain.classifier.arrays import Floats
 from routerchain.classifier.passages import WHOLE_CHARACTERS
 from routerchain.core.deletions import mark_of
-from routerchain.core.errors import InputError, RouterChainError, excerpt
+from routerchain.core.errors import InputError, LimitError, RouterChainError, excerpt
 from routerchain.core.names import route_meant
 from routerchain.core.workers import in_background
-from routerchain.limits import checked_question
+from routerchain.limits import CORRECTED_CHARACTERS, checked_question
 from routerchain.routing.learning.bar import LEAST_TRIALS
 from routerchain.routing.learning.lessons import Lesson, Menu
 from routerchain.routing.learning.notebook import Notebook, notebook_for
@@ -40,6 +39,11 @@ CHECKS_AT_ONCE = 4
 class Learner:
     """With lessons from before, it is ready when it has been made. It never holds up an exit."""
 
+    _checks: list[Future[Any]]
+    _is_running: bool
+    _edition: int
+    """That of the notebook, when the students were last fitted to it."""
+
     def __init__(self, catalog: Catalog, classifier: Classifier, learn: object = True) -> None:
         self.__setstate__((catalog, classifier, notebook_for(learn)))
 
@@ -53,7 +57,7 @@ class Learner:
         self._students: dict[str, Student] = {}
         self._taught: dict[str, int] = {}
         self._watches: dict[str, Watch] = {}
-        self._edition, self._problem = -1, ""
+        self._problem = ""
         self._start_process()
         self._refit()
         self.keep_up()
@@ -64,9 +68,7 @@ class Learner:
         return student if student and student.erasures == self.notebook.erasures else None
 
     def watch(self, caller: str) -> Watch:
-        if caller not in self._watches:
-            self._watches[caller] = Watch([*self.catalog, None])
-        return self._watches[caller]
+        return self._watches.get(caller) or self._watches.setdefault(caller, Watch())
 
     def teach(self, lesson: Lesson, poolings: Floats, was_sure: bool) -> None:
         """Take the LLM's answer. `was_sure` if the lesson's guess would have stood without it."""
@@ -87,6 +89,11 @@ class Learner:
         """Keep a person's word, and return the destination as the catalog spells it."""
         if not checked_question(text).strip():
             raise InputError("A correction needs the question's text.")
+        if len(text) > CORRECTED_CHARACTERS:
+            raise LimitError(
+                f"A corrected question may have {CORRECTED_CHARACTERS:,} characters, and this has "
+                f"{len(text):,}."
+            )
         if not isinstance(destination, str | None):
             raise InputError(f"A destination is a name or None, not {type(destination).__name__}.")
         name = route_meant(destination, self.catalog, "DEFAULT") if destination else destination
@@ -116,7 +123,7 @@ class Learner:
     def keep_up(self) -> None:
         """Start the thread, if there is work for it and it isn't running."""
         self._notice_fork()
-        if self._is_behind:
+        if self._is_behind and not self._wake.is_set():
             self._wake.set()
         with self._lock:
             if not self._is_running and (self._is_behind or self.notebook.is_stored):
@@ -156,18 +163,19 @@ class Learner:
             edition, erasures = self.notebook.edition, self.notebook.erasures
             if edition == self._edition:
                 return
-            lessons = [e for e in self.notebook.lessons() if len(e.text) <= WHOLE_CHARACTERS]
-            sizes, students = Counter(lesson.caller for lesson in lessons), {}
-            for caller, size in sizes.items():
-                if size + (sizes[""] if caller else 0) < LEAST_TRIALS:
-                    continue
+            lessons, students = list(filter(_is_for_a_student, self.notebook.lessons())), {}
+            for caller in dict.fromkeys(lesson.caller for lesson in lessons):
                 own = [lesson for lesson in lessons if lesson.caller in ("", caller)]
+                answers = sum(each.times for each in own)
+                if answers < LEAST_TRIALS and not any(each.by_person for each in own):
+                    continue
                 taught = hash(tuple((each.id, each.created, each.times) for each in own))
                 if caller in self._students and self._taught[caller] == taught:
                     students[caller] = replace(self._students[caller], erasures=erasures)
                 else:
-                    students[caller] = self._trainer.student(caller, lessons, erasures)
+                    students[caller] = self._trainer.student(caller, own, erasures)
                     self._students, self._taught[caller] = self._students | students, taught
+            self._trainer.keep_only(students, lessons)
             self._students, self._edition = students, edition
 
     def _notice_fork(self) -> None:
@@ -177,8 +185,8 @@ class Learner:
     def _start_process(self) -> None:
         self._lock, self._fitting = threading.Lock(), threading.Lock()
         self._wake, self._is_running = threading.Event(), False
-        self._checks: list[Future[Any]] = []
-        self._process = os.getpid()
+        self._checks = []
+        self._process, self._edition = os.getpid(), -1
 
 
 def _work(reference: "weakref.ref[Learner]", wake: threading.Event) -> None:
@@ -191,6 +199,11 @@ def _work(reference: "weakref.ref[Learner]", wake: threading.Event) -> None:
             return
         del learner
         time.sleep(min(REST_SECONDS + (time.monotonic() - began), POLL_SECONDS))
+
+
+def _is_for_a_student(lesson: Lesson) -> bool:
+    """A long text's correction, or one session's, holds for that very text alone."""
+    return len(lesson.text) <= WHOLE_CHARACTERS and not (lesson.by_person and lesson.session)
 
 
 def _taught_like(old: Lesson, refuting: Lesson) -> bool:

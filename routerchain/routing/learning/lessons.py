@@ -21,6 +21,7 @@ PHRASE_WORDS = 4
 LESSONS_PER_PHRASE = 4
 SAME_WORDING = 0.7
 _RIVAL = 0.05
+_MARKS = frozenset(".,;:!?¿¡。、")
 
 Source: TypeAlias = Literal["llm", "check", "person"]
 
@@ -47,7 +48,11 @@ class Lesson:
 
     @cached_property
     def id(self) -> str:
-        return lesson_id(self.text, self.caller, self.by_person, self.session)
+        return lesson_id(self.wording, self.caller, self.by_person, self.session)
+
+    @cached_property
+    def wording(self) -> str:
+        return wording_of(self.text)
 
     @property
     def by_person(self) -> bool:
@@ -55,7 +60,14 @@ class Lesson:
 
     @cached_property
     def words(self) -> frozenset[int]:
-        return frozenset(hash(word) for word in words_of(self.text) if word.isalpha())
+        return frozenset(hash(word) for word in self.wording.split() if word.isalpha())
+
+    @cached_property
+    def traits(self) -> frozenset[int]:
+        """What the lessons of someone who is tricking the LLM would have in common."""
+        if self.by_person:
+            return frozenset()
+        return hashed_words(self.text) | ({hash((self.session,))} if self.session else set())
 
     @cached_property
     def phrases(self) -> frozenset[int]:
@@ -68,8 +80,17 @@ class Lesson:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
-def lesson_id(text: str, caller: str, by_person: bool = False, session: str | None = None) -> str:
-    return _digest(plain(text), caller, by_person, by_person and session)
+def hashed_words(text: str) -> frozenset[int]:
+    return frozenset(map(hash, wording_of(text).split()))
+
+
+def wording_of(text: str) -> str:
+    """What makes two texts the same question: all but case, spacing and a sentence's marks."""
+    return " ".join(word for word in words_of(text) if word not in _MARKS) or plain(text)
+
+
+def lesson_id(wording: str, caller: str, by_person: bool, session: str | None) -> str:
+    return _digest(wording, caller, by_person, by_person and session)
 
 
 def adds_something(lesson: Lesson, kept: Collection[Lesson]) -> bool:
@@ -121,7 +142,9 @@ class Menu:
 
     def has_new_rival(self, lesson: Lesson, now: Decision) -> bool:
         """Whether an expert that the LLM never saw, as it now is, might have been its choice."""
-        rivals = [name for i, (name, score) in enumerate(now.ranking) if not i or score >= _RIVAL]
+        rivals = [name for name, score in now.ranking if score >= _RIVAL]
+        if lesson.destination is None:
+            rivals += [name for name, _ in now.ranking[:3]]
         return any(self._prints[name] not in lesson.menu for name in rivals)
 
 

@@ -10,11 +10,19 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from routerchain.classifier.arrays import Floats
 from routerchain.core import deletions
 from routerchain.core.errors import InputError, StorageError
-from routerchain.routing.learning.lessons import Lesson, adds_something, lesson_id, surplus
+from routerchain.limits import CORRECTED_CHARACTERS
+from routerchain.routing.learning.lessons import (
+    Lesson,
+    adds_something,
+    lesson_id,
+    surplus,
+    wording_of,
+)
 
 if TYPE_CHECKING:
     from routerchain.routing.learning.database import LessonDatabase
@@ -49,6 +57,7 @@ class Notebook:
     def __setstate__(self, state: tuple[Any, dict[str, Lesson]]) -> None:
         self._database: LessonDatabase | None = state[0]
         self._lessons = state[1]
+        self._has_corrections = any(each.by_person for each in self._lessons.values())
         self.edition = 0
         """It goes up with each change."""
         self.erasures = 0
@@ -58,7 +67,8 @@ class Notebook:
         self.embeddings: dict[str, tuple[str, Floats]] = {}
         """By a lesson's id, an encoder's identity and its vectors, which are never stored."""
         self._deleted: dict[str, float] = {}
-        self._stored_edition, self._heard_until = -1, 0.0
+        self._stored_edition = -1
+        self._heard_until: WeakKeyDictionary[deletions.Log, float] = WeakKeyDictionary()
         self._start_process()
         _notebooks.add(self)
         deletions.listeners.add(self)
@@ -79,8 +89,11 @@ class Notebook:
 
     def correction(self, text: str, caller: str, session: str | None) -> Lesson | None:
         """What a person said of this text: in the session, for the caller, or for everyone."""
+        if not self._has_corrections or len(text) > CORRECTED_CHARACTERS:
+            return None
+        wording = wording_of(text)
         for whose in dict.fromkeys([(caller, session), (caller, None), ("", None)]):
-            if found := self._lessons.get(lesson_id(text, whose[0], True, whose[1])):
+            if found := self._lessons.get(lesson_id(wording, whose[0], True, whose[1])):
                 return found
         return None
 
@@ -112,12 +125,18 @@ class Notebook:
             self._put(lesson)
             return before is None
 
+    def remember(self, lesson: Lesson, embedding: tuple[str, Floats]) -> None:
+        with self._lock:
+            if lesson.id in self._lessons:
+                self.embeddings[lesson.id] = embedding
+
     def correct(self, lesson: Lesson) -> None:
         with self._exchanging:
             if self._database:
                 self._database.write({lesson.id: lesson}, {})
             with self._lock:
                 self._put(lesson)
+                self._unsaved.pop(lesson.id, None)
 
     def discard(self, unwanted: Callable[[Lesson], bool]) -> None:
         with self._lock:
@@ -130,14 +149,19 @@ class Notebook:
         with self._lock:
             long_ago = time.time() - _LATE_SECONDS
             self._deleted = {m: at for m, at in self._deleted.items() if at > long_ago} | deleted
-        self.discard(lambda lesson: lesson.created <= deleted.get(lesson.session or "", 0))
+
+        def is_theirs(lesson: Lesson) -> bool:
+            return lesson.created <= deleted.get(lesson.session or "", 0)
+
+        self.discard(is_theirs)
         if self._database:
-            with self._exchanging:  # or a write under way could put a lesson back
+            with self._exchanging:  # an exchange under way could have put a lesson back
+                self.discard(is_theirs)
                 self._database.forget(deleted)
 
     def exchange(self) -> None:
         """Store what is new here, and take in what other processes have taught and deleted."""
-        began, deleted = time.time(), {}
+        began, deleted = time.time(), dict[str, float]()
         if self._database:
             with self._exchanging:
                 self._save(self._database)
@@ -146,8 +170,8 @@ class Notebook:
             return
         for log in deletions.logs:
             with suppress(StorageError):  # its own users are told, and others' must go on
-                deleted |= log.deleted_since(self._heard_until - _LATE_SECONDS)
-                self._heard_until = began
+                deleted |= log.deleted_since(self._heard_until.get(log, 0) - _LATE_SECONDS)
+                self._heard_until[log] = began
         taught = {lesson.session for lesson in self.lessons()}
         if news := {m: at for m, at in deleted.items() if m in taught and self._is_news(m, at)}:
             self.forget(news)
@@ -178,11 +202,13 @@ class Notebook:
                 del self._lessons[key]
                 self.embeddings.pop(key, None)
             self._lessons |= {each.id: each for each in fresh if each.id not in self._unsaved}
+            self._has_corrections |= any(each.by_person for each in fresh)
             self.edition += bool(gone or fresh)
         self._stored_edition = edition
 
     def _put(self, lesson: Lesson) -> None:
         self._lessons[lesson.id] = lesson
+        self._has_corrections |= lesson.by_person
         self.edition += 1
         if self._database:
             self._unsaved[lesson.id] = lesson

@@ -16,7 +16,7 @@ from routerchain.classifier.features import Embedded, Features, Point, Space, em
 from routerchain.classifier.lexical import SparseVector, count_terms
 from routerchain.routing.learning.regression import TERM_BUCKETS
 
-EXTRA_POOLING_WEIGHT = 0.6
+EXTRA_POOLING_WEIGHT = 0.4
 
 
 class Reader:
@@ -38,7 +38,9 @@ class Reader:
         hashes, counts = count_terms(text)
         buckets = hashes % TERM_BUCKETS
         weights = counts * self._idf[buckets]
-        terms = SparseVector(buckets.astype(np.int32), weights / max(np.sqrt(weights @ weights), 1))
+        terms = SparseVector(
+            buckets.astype(np.int32), weights / max(float(weights @ weights), 1) ** 0.5
+        )
         features = Features(poolings, self.classifier._encoder.coverage(text), terms)
         return self._space.place(features)
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -12,20 +12,20 @@ import numpy as np
 
 from routerchain.catalog import Catalog
 from routerchain.classifier.arrays import Floats
-from routerchain.classifier.examples import plain
 from routerchain.classifier.features import Point
+from routerchain.classifier.passages import WHOLE_CHARACTERS
 from routerchain.core.errors import excerpt
 from routerchain.routing.learning.bar import Bar
 from routerchain.routing.learning.lessons import Lesson, Menu
 from routerchain.routing.learning.notebook import CONFIRMED, Notebook
 from routerchain.routing.learning.reading import Reader, encoding
 from routerchain.routing.learning.regression import BLOCK, Regression
-from routerchain.routing.learning.student import VOICES, Student
+from routerchain.routing.learning.student import Student
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-RIDGES = {"llm": 1.0, "catalog": 0.5, "person": 0.1}
+RIDGES = {"llm": 1.0, "catalog": 0.1, "person": 0.1}
 """The smaller its ridge, the more closely a point's label is followed."""
 CATALOG_TEXTS = 1_000
 CORRECTIONS = 500
@@ -79,7 +79,7 @@ class Trainer:
         self._barred: dict[str, frozenset[str | None]] = {}
 
     def student(self, caller: str, lessons: Sequence[Lesson], erasures: int) -> Student:
-        wanted = {_key(each): each for each in self._usable(caller, lessons)}
+        wanted = {_key(each): each for each in self._usable(lessons)}
         fit = self._fits.get(caller) or self._catalog_fit
         fit = fit.only([not row.lesson or _key(row.lesson) in wanted for row in fit.rows])
         fitted = {_key(row.lesson) for row in fit.rows if row.lesson}
@@ -102,23 +102,27 @@ class Trainer:
             fit.regression.index,
             fit.regression.weights,
             np.array([row.label for row in fit.rows]),
-            np.array([1 if _author(row) == "llm" else VOICES for row in fit.rows]),
+            tuple(row.lesson.traits if row.lesson else frozenset() for row in fit.rows),
             confirmed,
+            np.array([_author(row) == "person" for row in fit.rows]),
             bar,
             erasures,
         )
         return replace(student, barred=self._failures(caller, student))
 
-    def _usable(self, caller: str, lessons: Sequence[Lesson]) -> list[Lesson]:
-        """Oldest first. The catalog and people outrank the LLM."""
+    def keep_only(self, callers: Collection[str], lessons: Sequence[Lesson]) -> None:
+        """Let go of all that was worked out for other callers and lessons."""
+        self._fits = {caller: fit for caller, fit in self._fits.items() if caller in callers}
         self._standing = {k: self._standing[k] for k in map(_key, lessons) if k in self._standing}
-        own = [e for e in lessons if e.caller in ("", caller) and self._menu.has_destination(e)]
-        own.sort(key=lambda lesson: lesson.created)
-        corrections = [each for each in own if each.by_person and each.session is None]
-        corrected = {plain(each.text) for each in corrections}
+
+    def _usable(self, lessons: Sequence[Lesson]) -> list[Lesson]:
+        """Oldest first. The catalog and people outrank the LLM."""
+        own = sorted(filter(self._menu.has_destination, lessons), key=lambda each: each.created)
+        corrections = [each for each in own if each.by_person]
+        corrected = {each.wording for each in corrections}
         answers = [each for each in own if not each.by_person and self._stands(each)]
         if corrected:
-            answers = [each for each in answers if plain(each.text) not in corrected]
+            answers = [each for each in answers if each.wording not in corrected]
         return [*corrections[-CORRECTIONS:], *answers]
 
     def _stands(self, lesson: Lesson) -> bool:
@@ -134,9 +138,9 @@ class Trainer:
         return self._standing[_key(lesson)]
 
     def _failures(self, caller: str, student: Student) -> frozenset[str | None]:
-        barred = set()
-        for text, expected, point in self._tests:
-            opinion = student.opinion(point)
+        barred: set[str | None] = set()
+        for text, expected, point, favourite in self._tests:
+            opinion = student.opinion(text, point, favourite)
             if opinion.sure and opinion.destination != expected:
                 if opinion.destination not in barred | self._barred.get(caller, frozenset()):
                     logger.warning(
@@ -155,7 +159,7 @@ class Trainer:
         identity, poolings = self._notebook.embeddings.get(lesson.id, (None, None))
         if poolings is None or identity != self._reader.identity:
             poolings = self._embed(lesson.text)
-            self._notebook.embeddings[lesson.id] = self._reader.identity, poolings
+            self._notebook.remember(lesson, (self._reader.identity, poolings))
         return poolings
 
     def _embed(self, text: str) -> Floats:
@@ -178,10 +182,15 @@ class Trainer:
         return Fit(Regression(len(self._destinations))).extended(rows, points)
 
     @cached_property
-    def _tests(self) -> list[tuple[str, str | None, Point]]:
-        experts = {**self._catalog, None: self._catalog.default}
-        tests = [(text, name) for name, expert in experts.items() for text in expert.tests]
-        return [(text, name, self._reader.point(text, self._embed(text))) for text, name in tests]
+    def _tests(self) -> list[tuple[str, str | None, Point, str | None]]:
+        """Each with its right destination, its point, and the classifier's choice."""
+        classifier, tests = self._reader.classifier, []
+        for name, expert in [*self._catalog.items(), (None, self._catalog.default)]:
+            for text in (each for each in expert.tests if len(each) <= WHOLE_CHARACTERS):
+                poolings = self._embed(text)
+                (first,) = classifier.decide_many([text], embedded={text: poolings})
+                tests.append((text, name, self._reader.point(text, poolings), first.destination))
+        return tests
 
 
 def _author(row: Row) -> str:

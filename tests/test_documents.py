@@ -7,7 +7,7 @@ import pytest
 from routerchain import Catalog, InputError, MultiPromptChain
 from routerchain.catalog.checks import check_files
 from routerchain.documents import DocumentIndex
-from tests.support.office import PAGE_BREAK, docx, paragraph, pdf
+from tests.support.office import PAGE_BREAK, docx, garbled, paragraph, pdf
 
 POLICIES = {
     "returns.md": "# Returns\r\n\r\nUnwanted items may be sent back within 45 days.",
@@ -129,12 +129,13 @@ def test_html_is_read_as_a_browser_shows_it(index_of):
     ("name", "data", "cause"),
     [
         ("a.pdf", pdf("Refunds")[:300], "is damaged, or is not a PDF"),
+        ("a.pdf", garbled(pdf("Refunds", "Parcels")), "is damaged, or is not a PDF"),
         ("a.pdf", b"", "is damaged, or is not a PDF"),
         ("a.pdf", pdf("Refunds", password="secret"), "needs a password"),
         ("a.docx", b"\xd0\xcf\x11\xe0 an old .doc", "is damaged, or is not a Word document"),
         ("a.docx", docx("<w:p>"), "is damaged, or is not a Word document"),
     ],
-    ids=["cut", "empty", "locked", "renamed", "broken"],
+    ids=["cut", "garbled", "empty", "locked", "renamed", "broken"],
 )
 def test_an_unreadable_document_is_named(catalog_of, name, data, cause):
     catalog = catalog_of({name: data})

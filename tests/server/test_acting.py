@@ -69,7 +69,9 @@ def test_output_is_parsed_or_is_an_error(serve, provider):
     assert server.ask("ticket").parsed == {"summary": "x"}
     assert server.openai.responses.create(model="any", input="ticket").parsed == {"summary": "x"}
     provider.always = "{}"
-    with pytest.raises(openai.InternalServerError, match="502 .* 'summary' is a required property"):
+    with pytest.raises(
+        openai.InternalServerError, match=r"502 .* 'summary' is a required property"
+    ):
         server.ask("ticket", stream=True)
 
 

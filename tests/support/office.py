@@ -24,10 +24,17 @@ def pdf(*pages, password=None):
         content.set_data(f"BT /F1 12 Tf 18 TL 72 780 Td {lines} ET".encode())
         page[NameObject("/Resources")] = named(Font=named(F1=font))
         page.replace_contents(content)
+        page.compress_content_streams()
     if password is not None:
         writer.encrypt(password, "the owner's")
     writer.write(file)
     return file.getvalue()
+
+
+def garbled(data):
+    """A PDF that is whole, but for a few bytes of its first page."""
+    start = data.index(b"stream\n") + 20
+    return data[:start] + b"\xff" * 8 + data[start + 8 :]
 
 
 def paragraph(text):

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from routerchain.core.files import read_bytes
 from routerchain.core.text import well_formed
 from routerchain.limits import FILE_BYTES
 
+_DEFLATED = ("/FlateDecode", ["/FlateDecode"])
 _WORD_BODY, _WORD_FACTS = "word/document.xml", "docProps/app.xml"
 _WORD_BREAK = b"<w:lastRenderedPageBreak/>"
 _BREAK = "\ufdd0"  # a noncharacter, so no document has it
@@ -63,11 +65,20 @@ def _converted(path: Path, stamp: object) -> Sequence[Page]:
 
 def _pdf(data: bytes) -> Iterable[Page]:
     from pypdf import PdfReader
+    from pypdf.generic import StreamObject
 
     reader = PdfReader(io.BytesIO(data))
     if reader.is_encrypted and not reader.decrypt(""):
         raise InputError("needs a password. Save a copy without one.")
-    return [Page(page.extract_text(), number) for number, page in enumerate(reader.pages, 1)]
+    # pypdf reads past a damaged stream, and would give part of a page, or the wrong letters.
+    for number in list(reader.xref.get(0, ())):
+        part = reader.get_object(number)
+        if isinstance(part, StreamObject) and part.get("/Filter") in _DEFLATED:
+            is_only_drawn = part.get("/Subtype", "/Form") != "/Form" or "/Length1" in part
+            if not is_only_drawn:  # as an image or a font's outlines are
+                zlib.decompressobj().decompress(StreamObject.get_data(part), FILE_BYTES)
+    texts = (page.extract_text().replace("\0", "") for page in reader.pages)
+    return [Page(text, number) for number, text in enumerate(texts, 1)]
 
 
 def _word(data: bytes) -> Iterable[Page]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeGuard
 
 from routerchain.answering import handoff
 from routerchain.answering.client_tools import for_the_caller, resumed
-from routerchain.answering.expert import answerers_for
+from routerchain.answering.expert import answerers_for, expert_of
 from routerchain.answering.request import Answer, Answerer, Request, traced_answer
 from routerchain.catalog import Catalog
 from routerchain.core.decision import Decision
@@ -93,14 +93,18 @@ class Assistant:
             answer = yield from traced_answer(decision.destination, steps)
         except BaseException as error:
             # What a tool did is not undone, and a person is still needed, if the model fails.
-            if run.tool_runs or self.hands_off(decision):
-                runs = [dict(each) for each in run.tool_runs]
-                broken = Answer("", "error", decision=decision, tool_runs=runs)
+            expert, runs = expert_of(self.answerer_for(decision)), [*map(dict, run.tool_runs)]
+            broken = Answer("", "error", decision=decision, tool_runs=runs)
+            if expert and expert.handoff:
+                broken = replace(broken, handoff=handoff.state("started", None, expert.name))
+            if broken.acts:
                 vars(error).update((yield from self._keep(request, broken, begun, run)).acts)
             raise
         answer = replace(for_the_caller(answer, request, decision.destination), decision=decision)
         # A turn that waits for the caller's tools is stored once, when it has its answer.
-        return answer if answer.tool_calls else (yield from self._keep(request, answer, begun, run))
+        if answer.tool_calls or not (begun or answer.handoff):
+            return answer
+        return (yield from self._keep(request, answer, begun, run))
 
     def _keep(
         self, request: Request, answer: Answer, begun: OpenTurn | None, run: Run
@@ -116,7 +120,7 @@ class Assistant:
             tool_runs=answer.tool_runs,
             output=answer.output,
         )
-        if not self.hands_off(answer.decision):
+        if not answer.handoff:
             yield from self._store(request, turn, begun)
             return answer
         if self.sessions is not None and request.session is None:
@@ -147,10 +151,6 @@ class Assistant:
         append = partial(self.sessions.append, llm=self.summary_llm, begun=begun)
         started: bool = yield threaded(partial(append, request.session, turn), DATABASE)
         return started
-
-    def hands_off(self, decision: Decision) -> bool:
-        expert = getattr(self.answerer_for(decision), "expert", None)
-        return expert is not None and expert.handoff
 
     def stream(self, request: Request, run: Run) -> Steps[None]:
         """`respond`, ending with a chunk that has the whole `answer`, and any unstreamed text."""

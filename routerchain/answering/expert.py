@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from routerchain.answering import output
-from routerchain.answering.request import Answer, Request
+from routerchain.answering import handoff, output
+from routerchain.answering.request import Answer, Answerer, Request
 from routerchain.catalog import Catalog, Expert
 from routerchain.core.errors import InputError
 from routerchain.core.history import History
@@ -43,8 +43,12 @@ class ExpertAnswerer:
 
     def answer(self, request: Request, run: Run) -> Steps[Answer]:
         """The expert's fixed response, or its model's reply to the finished prompt."""
+        expert = self.expert
+        to_a_person = (
+            handoff.state("started", request.session, expert.name) if expert.handoff else None
+        )
         if (fixed := self.fixed_response(request)) is not None:
-            return Answer(fixed, fixed=True)
+            return Answer(fixed, fixed=True, handoff=to_a_person)
         prompt = yield from self.prompt(request)
         if self.tools and request.history and not any(request.earlier_tool_messages):
             request = replace(request, earlier_tool_messages=self.tools.recalled(request.history))
@@ -63,6 +67,7 @@ class ExpertAnswerer:
             tool_calls=reply.tool_calls if request.offered_tools else (),
             tool_runs=list(run.tool_runs) if self.tools else (),
             output=value,
+            handoff=None if reply.tool_calls and request.offered_tools else to_a_person,
         )
 
     def _reply(
@@ -133,6 +138,11 @@ class ExpertAnswerer:
         joined = "\n\n".join(filter(None, [*system, request.instructions, form]))
         spoken = [message for message in messages if message[0] != "system"]
         return Prompt([("system", joined), *spoken] if joined else spoken, sources)
+
+
+def expert_of(answerer: Answerer) -> Expert | None:
+    """None for a chain or a function of the user's own."""
+    return answerer.expert if isinstance(answerer, ExpertAnswerer) else None
 
 
 def answerers_for(

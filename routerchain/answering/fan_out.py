@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from routerchain.answering.assistant import Assistant
+from routerchain.answering.expert import expert_of
 from routerchain.answering.request import Answer, Request
 from routerchain.core.decision import Decision
 from routerchain.core.router import NOSTREAM
@@ -95,7 +96,7 @@ class FanOut(Assistant):
         )
 
     def _acts(self, name: str, keys: Iterable[str] = ("tools", "output", "handoff")) -> bool:
-        expert = getattr(self.experts[name], "expert", None)
+        expert = expert_of(self.experts[name])
         return any(getattr(expert, key, None) for key in keys)
 
     def _merge(self, question: str, answers: dict[str, Answer], run: Run) -> Steps[Answer]:

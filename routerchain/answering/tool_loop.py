@@ -44,12 +44,9 @@ _RECALLED_RUNS, _RECALLED_CHARACTERS = 10, 1_000
 
 class ToolLoop:
     def __init__(self, tools: Sequence[BaseTool], llm: Any, name: str) -> None:
-        self._parts = tools, llm, name
+        self._name = name
         self.offered = {each.name: convert_to_openai_tool(each) for each in tools}
         self._agent = create_agent(llm, tools, middleware=[_AsTheExpert()], checkpointer=False)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ToolLoop, self._parts
 
     def reply(
         self, messages: Sequence[BaseMessage], speak: Speak, request: Request, run: Run, whole: bool
@@ -57,8 +54,9 @@ class ToolLoop:
         """All that the model said between its calls; or, if it must be `whole`, only the last."""
         turn = _Turn(self.offered, speak, request, run, whole)
         config = run.child(**known_to_tools(request, run.config), **{_TURN: turn})
+        # Under a graph node's own name, LangGraph would stream the agent's prompt as an answer.
         config |= {
-            "run_name": f"{self._parts[2]}: tools",
+            "run_name": f"{self._name}: tools",
             "recursion_limit": 2 * limits.TOOL_ROUNDS + 10,
         }
         state: Any = {"messages": messages}

@@ -85,7 +85,7 @@ def guarded(request: Any, handler: Callable[[Any], Any], seconds: float) -> Step
         raise
     except ToolException as error:
         return failed(call, str(error))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = "".join(traceback.format_tb(error.__traceback__)[-3:])
         logger.error("The tool %s raised %s:\n%s", name, type(error).__name__, frames)
         return failed(call, f"The tool {name} failed ({type(error).__name__}).")
@@ -146,8 +146,17 @@ def _callable_both_ways(given: Any) -> BaseTool:
 
         @wraps(function)
         async def awaited(*args: Any, **kwargs: Any) -> Any:
-            return await asyncio.wrap_future(in_background(partial(function, *args, **kwargs)))
+            return await asyncio.wrap_future(
+                in_background(partial(_contained, function, args, kwargs))
+            )
 
         added["coroutine"] = awaited
     both: BaseTool = given.model_copy(update=added)
     return both
+
+
+def _contained(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    try:
+        return function(*args, **kwargs)
+    except (SystemExit, StopIteration) as error:  # one would stop an event loop, and one hang it
+        raise RuntimeError(type(error).__name__) from error

@@ -113,6 +113,8 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         self.tools = list(tools_for(self.catalog, tools).values()) if tools else []
         self._on_handoff = checked_listener(on_handoff)
         self._names_tools = any(expert.tools for expert in self.catalog.with_default())
+        if self._names_tools:
+            self.__class__ = type(type(self).__name__, (type(self), _OwnToolsOnly), {})
         self._hands_off = any(expert.handoff for expert in self.catalog.with_default())
 
     def wrap_model_call(
@@ -124,12 +126,6 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> ExtendedModelResponse[Any]:
         return await adrive(self._steps(request, handler))
-
-    def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
-        return drive(self._tool_steps(request, handler))
-
-    async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
-        return await adrive(self._tool_steps(request, handler))
 
     # Routing here, and not in `before_agent`, comes after other middleware has redacted the text.
     def _steps(
@@ -181,13 +177,23 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
             update |= answer.acts
         return ExtendedModelResponse(response, Command(update=update))
 
+
+class _OwnToolsOnly(AgentMiddleware[ExpertState, Any]):
+    """Mixed in only for a catalog that names tools: these hooks give any agent a node for tools."""
+
+    catalog: Catalog
+
+    def wrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        return drive(self._tool_steps(request, handler))
+
+    async def awrap_tool_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        return await adrive(self._tool_steps(request, handler))
+
     def _tool_steps(self, request: Any, handler: Callable[[Any], Any]) -> Steps[Any]:
         """A model can call a tool that it wasn't offered, such as one that it saw used earlier."""
-        if not self._names_tools:
-            return (yield Call(partial(handler, request), partial(handler, request)))
         call, state, config = request.tool_call, request.state, request.runtime.config
         name = (state.get("decision") or {}).get("destination") or ""
-        if call["name"] not in self._experts.get(name, self._default).expert.tools:
+        if call["name"] not in self.catalog.get(name, self.catalog.default).tools:
             return failed(call, "Not run: you have no tool of that name.")
         conversation = Conversation.of(state["messages"])
         rounds = [each.tool_calls for each in conversation.later if isinstance(each, AIMessage)]

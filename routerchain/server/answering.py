@@ -16,6 +16,7 @@ from routerchain.core.decision import Decision
 from routerchain.core.steps import Rest, Steps, adrive_stream
 from routerchain.models.run import Run
 from routerchain.server.bodies import Asking, Message
+from routerchain.server.chores import assistant_for
 from routerchain.server.conversation import request_for
 from routerchain.server.metering import Meter
 from routerchain.server.service import owner_of, service_of
@@ -37,6 +38,7 @@ class Answering:
             self._assistant = replace(self._assistant, streams_decision=True)
         request = request_for(body, messages, owner_of(http), service.timeout, param)
         self._request = replace(request, caller=service.caller(owner_of(http)))
+        self._assistant = assistant_for(self._request.text, self._assistant)
         self._run = Run(self._meter.added_to(service.config), streaming=body.stream)
         self.tokens = self._meter.tokens
         self._refused, self._scope = False, http.scope

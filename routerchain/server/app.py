@@ -99,10 +99,8 @@ def create_app(
         live = LiveCatalog(catalog, lambda catalog: chain_for(catalog, **kwargs).assistant)
     else:
         given = {"llm": llm, "router": router != "cascade", **kwargs}
-        live, config = (
-            programs.live_chain(catalog, store, given),
-            programs.config_of(catalog, config),
-        )
+        live = programs.live_chain(catalog, store, given)
+        config = programs.config_of(catalog, config)
 
     archive = open_archive(store.url)
     health = Health(metrics, archive.check if store.url else None)

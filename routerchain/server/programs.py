@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from routerchain.answering.assistant import Assistant
-from routerchain.answering.expert import ExpertAnswerer
+from routerchain.answering.expert import ExpertAnswerer, expert_of
 from routerchain.answering.handoff import checked_listener
 from routerchain.answering.request import Answer, Answerer, Request
 from routerchain.catalog import Catalog, Expert
@@ -75,7 +75,7 @@ def _served(chain: Any, sessions: Sessions) -> tuple[Catalog, Assistant]:
     answerers = {name: _apart(each, remembered) for name, each in assistant.experts.items()}
     default = _apart(assistant.default, remembered)
     experts = [
-        replace(getattr(each, "expert", Expert(name)), name=name)
+        replace(expert_of(each) or Expert(name), name=name)
         for name, each in {**answerers, "default": default}.items()
     ]
     router = _router_apart(assistant.router, remembered)

@@ -119,6 +119,16 @@ def test_an_exception_is_told_without_its_text(chain_with, provider, call, caplo
     assert "hunter2" not in f"{result}{provider.requests}{chain.sessions.export('a')}{caplog.text}"
 
 
+@pytest.mark.parametrize("error", [SystemExit, StopIteration])
+def test_no_exception_of_a_tool_ends_the_program(chain_with, provider, call, error):
+    def quits() -> str:
+        """Fails."""
+        raise error
+
+    provider.script += [calling("quits"), "Sorry."]
+    assert "The tool quits failed" in call(chain_with(quits), "orders")["tool_runs"][0]["error"]
+
+
 def test_what_the_model_can_mend_is_told_to_it(chain_with, provider):
     def find(number: int) -> str:
         """Finds an order."""

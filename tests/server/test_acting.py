@@ -6,6 +6,7 @@ import pytest
 from routerchain import InputError
 from routerchain.server import create_app
 from tests.support.desk import calling, desk, order_status
+from tests.support.office import pdf
 
 LOOKUP = calling("order_status", number="55")
 
@@ -117,3 +118,26 @@ def test_a_client_with_no_session_is_given_one_of_its_own(serve):
 def test_staff_keys_are_apart_from_clients(api_keys):
     with pytest.raises(InputError, match="needs other API keys"):
         create_app(desk(), api_keys=api_keys, staff_keys=["staff"])
+
+
+def test_a_request_for_a_chats_title_starts_nothing(serve, provider):
+    server = serve()
+    title = (
+        "### Task:\nGive it a title.\n<chat_history>\nUSER: orders, or a person\n</chat_history>"
+    )
+    assert server.ask(title).model == "routerchain/default"
+    assert "tools" not in provider.requests[0]
+    assert server.http.get("/v1/handoffs").json()["data"] == []
+
+
+def test_a_pdf_that_is_damaged_while_served_loses_no_turn(start, folder, eventually):
+    (folder / "terms.pdf").write_bytes(pdf("Refunds take nine days."))
+    (folder / "terms.md").write_text(
+        "---\ndescription: Terms\nkeywords: [terms]\ndocuments: terms.pdf\n---\nHelp."
+    )
+    server = start()
+    (folder / "terms.pdf").write_bytes(b"%PDF-1.7 and no more")
+    eventually(
+        lambda: "terms.pdf is damaged" in str(server.http.get("/v1/catalog").json()["problem"])
+    )
+    assert server.ask("terms").sources == ["terms.pdf#page=1"]

@@ -109,7 +109,7 @@ def serve(
             say("No model is configured, so questions are routed but not answered. See --model.")
         if not application.state.service.sessions.url:
             say("Stored sessions last until the server stops. Keep them with --sessions FILE.")
-        if served.learner and learn is None:
+        if served.learner and learn is None and not chain:
             say("What the router learns lasts until the server stops. Keep it with --learn FILE.")
         server.serve(application, listener)
 

@@ -98,7 +98,7 @@ def create_app(
     if isinstance(catalog, Catalog | str | PathLike):
         live = LiveCatalog(catalog, lambda catalog: chain_for(catalog, **kwargs).assistant)
     else:
-        given = {"llm": llm, "router": router != "cascade", **kwargs}
+        given = {"llm": llm, "router": router != "cascade", **kwargs, "learn": learn is not True}
         live = programs.live_chain(catalog, store, given)
         config = programs.config_of(catalog, config)
 

@@ -57,7 +57,7 @@ def _fits(text: str, wanted: Mapping[str, Any] | None) -> bool:
         value = json.loads(text)
     except (ValueError, RecursionError):
         return False
-    schema = wanted.get("json_schema", {}).get("schema", {"type": "object"})
+    schema: Mapping[str, Any] = wanted.get("json_schema", {}).get("schema", {"type": "object"})
     required = schema.get("required")
     if not isinstance(value, dict):
         return schema.get("type") != "object"

@@ -83,7 +83,7 @@ class Unsure(Router):
 def test_a_routing_model_in_trouble_shows_until_it_recovers(
     start, upstream_model, folder, provider, monkeypatch, eventually, state, in_a_cascade
 ):
-    monkeypatch.setenv("ROUTERCHAIN_ROUTING_TIMEOUT", "0.5")
+    monkeypatch.setenv("ROUTERCHAIN_ROUTING_TIMEOUT", "0.3")
     router = LLMRouterChain.from_catalog(folder, upstream_model)
     server = start(
         router=CascadeRouterChain(routers=[Unsure(), router]) if in_a_cascade else router, timeout=1
@@ -95,7 +95,8 @@ def test_a_routing_model_in_trouble_shows_until_it_recovers(
     assert answer.is_success == in_a_cascade
     assert health_of(server) == {**WELL, "status": "degraded", "routing_model": state}
     assert server.metric('routerchain_up{part="routing_model"}') == 0
-    assert server.metric(f'routerchain_routing_model_calls_total{{outcome="{state}"}}') >= 1
+    outcomes = f'routerchain_routing_model_calls_total{{outcome="{state}"}}'
+    eventually(lambda: server.metric(outcomes) > 3)  # by when a cascade has stopped waiting
 
     provider.always = None
     eventually(lambda: health_of(server) == WELL)

@@ -22,6 +22,8 @@ class AnswerTest:
     """Sentences that a judging model must find true."""
     variables: tuple[tuple[str, str], ...] = ()
     """The caller's values for the prompts' variables."""
+    user: str | None = None
+    """Who asks, as the tools learn it."""
     line: int | None = field(default=None, compare=False)
 
     @property
@@ -36,6 +38,7 @@ class AnswerTest:
             "input": first
             if len(self.messages) == 1 and first[0] not in "-*•–"
             else list(self.messages),
+            "user": self.user,
             "variables": dict(self.variables),
             **{check: list(getattr(self, check)) for check in CHECKS},
         }

@@ -57,8 +57,8 @@ def impossible_answers(expert: Expert, catalog: Catalog) -> Iterator[Problem]:
             message = f"This answer test gives no value for {{{name}}}."
             yield problem(message, f"Add to it: variables: {{{name}: ...}}")
         for name in sorted(given.keys() - expert.inputs - catalog.variables.keys()):
-            if not any(name in other.inputs for other in catalog.with_default()):
-                message = f"This answer test sets {excerpt(name)}, which no prompt uses."
+            if not any(other.tools or name in other.inputs for other in catalog.with_default()):
+                message = f"This answer test sets {excerpt(name)}, which nothing uses."
                 yield problem(message, "Correct its name, or remove it.")
         for text in (text for text in test.contains if text in test.excludes):
             message = f"This answer test both wants and excludes {excerpt(text)}."

@@ -16,6 +16,7 @@ AS_TYPED = r"""answers:
       - Error: declined
     matches: [0-9]{1,2} days?
     calls: order_status
+    user: 007
     judge: It gives a date: nothing
       else
   - input:
@@ -33,6 +34,7 @@ TESTS = (
         excludes=("Error: declined",),
         matches=("[0-9]{1,2} days?",),
         calls=("order_status",),
+        user="007",
         judge=("It gives a date: nothing else",),
     ),
     AnswerTest(("[urgent] Help", "no"), matches=(r"^\d+$",), variables=(("plan", "Pro: yearly"),)),
@@ -53,7 +55,7 @@ def folder(tmp_path):
 def test_answer_tests_are_read_as_they_were_typed(folder):
     tests = Catalog.load(folder(AS_TYPED))["orders"].answers
     assert tests == TESTS
-    assert [test.line for test in tests] == [4, 12]
+    assert [test.line for test in tests] == [4, 13]
 
 
 @pytest.mark.parametrize("name", ["one.json", "one.yaml"])
@@ -113,7 +115,6 @@ def test_a_faulty_test_is_refused_at_its_line(folder, test, line, words):
     [
         ("calls: [order_stats]", "Help.", "Did you mean 'order_status'"),
         ("contains: [a]", "Help on {plan}.", "gives no value for {plan}"),
-        ("contains: [a]\n    variables: {plna: pro}", "Help.", "which no prompt uses"),
         ("contains: [a]\n    excludes: [a]", "Help.", "both wants and excludes"),
     ],
 )
@@ -121,3 +122,8 @@ def test_check_finds_a_test_that_cannot_pass(folder, checks, prompt, words):
     header = f"tools: [order_status]\nanswers:\n  - input: Hi\n    {checks}"
     _, problems = check_files(folder(header, prompt))
     assert [words in str(each) for each in problems if each.line == 5] == [True]
+
+
+def test_check_finds_a_variable_that_no_prompt_or_tool_could_read(folder):
+    _, [problem] = check_files(folder("answers:\n- {input: Hi, judge: Kind, variables: {a: b}}"))
+    assert "sets 'a', which nothing uses" in problem.message

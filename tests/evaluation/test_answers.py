@@ -17,6 +17,7 @@ from routerchain import (
     evaluate_answers,
 )
 from routerchain.catalog.catalog import BUNDLED
+from tests.conftest import ROOT
 from tests.support.desk import calling, order_status
 from tests.support.fake_openai import Reply, prompt_of
 
@@ -299,6 +300,9 @@ def test_a_tool_must_be_called_and_its_result_is_part_of_the_cache(provider, cha
     provider.script.append("It has shipped, I guess.")
     result = evaluate_answers(catalog, chat, tools=[order_status], refresh=True)
     assert result.failures[0].problems == ["Doesn't call order_status."]
+    provider.script.extend([calling("order_status", wrong="5521"), "It has shipped, I guess."])
+    result = evaluate_answers(catalog, chat, tools=[order_status], refresh=True)
+    assert "Calls order_status, which fails" in result.failures[0].problems[0]
 
 
 def test_the_command_takes_tools_and_tells_nobody_of_a_hand_off(write, provider, cli, tmp_path):
@@ -346,6 +350,23 @@ def test_every_bundled_expert_has_a_test_that_reaches_it(name, provider, chat):
     result = evaluate_answers(name, chat, router="embedding")
     assert result.untested == result.errors == []
     assert [c.message for o in result.outcomes for c in o.checks if c.kind == "route"] == []
+
+
+def test_the_helpdesks_tests_pass_with_good_answers(provider, cli, tmp_path):
+    def model(handler, body):
+        prompt, last = prompt_of(body), body["messages"][-1]
+        if "You grade" in prompt:
+            return judging("pass")(handler, body)
+        if "ticket" in prompt:
+            return json.dumps({"product": "Kettle", "summary": "Sparks", "priority": "urgent"})
+        if "tools" in body and last["role"] == "user":
+            return calling("order_status", number=re.search(r"\d+", last["content"])[0])
+        return last["content"] if "tools" in body else prompt
+
+    provider.always = model
+    options = "--tools", "tools.py", "-m", f"openai:{tmp_path.name}", "--router", "embedding"
+    result = cli("eval", "--answers", "-c", "catalog", *options, cwd=ROOT / "examples/helpdesk")
+    assert "5 answer tests: 5 passed" in result.stdout, result.stdout + result.stderr
 
 
 def test_the_page_shows_failures_first_and_answers_as_text(provider, chat, browser):

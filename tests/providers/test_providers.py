@@ -1,11 +1,19 @@
 """Each provider's real client, against a loopback server."""
 
+import os
 from dataclasses import dataclass
 
 import pytest
 from fastapi.testclient import TestClient
 
-from routerchain import LLMRouterChain, Request, catalog_graph, load_model
+from routerchain import (
+    Catalog,
+    LLMRouterChain,
+    Request,
+    catalog_graph,
+    evaluate_answers,
+    load_model,
+)
 from routerchain.models.failures import explain_failure, failure_name, failure_of
 from routerchain.server import create_app
 from tests.providers.wire import WORDS, Script
@@ -221,3 +229,23 @@ def test_a_refused_schema_is_asked_again_in_plain_text(case, catalog, wire):
     wire.script = Script(["poet"], refuses={case.schema: "Not here."})
     assert LLMRouterChain.from_catalog(catalog, case.spec).decide(POEM).destination == "poet"
     assert [case.schema in sent for sent in wire.requests] == [True, False]
+
+
+def test_an_answer_tests_reply_is_cached_by_model_setting_and_address(
+    case, wire, router, tmp_path, monkeypatch
+):
+    def calls(spec=case.spec, **keys):
+        info = {"name": "poet", "description": "Poems", **keys}
+        answers = [{"input": POEM, "contains": "roses"}]
+        before = len(wire.requests)
+        catalog = Catalog.from_prompt_infos([info | {"answers": answers}])
+        assert evaluate_answers(catalog, spec, router=router).passed
+        return len(wire.requests) - before
+
+    monkeypatch.setenv("ROUTERCHAIN_CACHE", str(tmp_path))
+    assert [calls(), calls(), calls(temperature=0.3), calls(temperature=0.3)] == [1, 0, 1, 0]
+    assert calls(f"{case.spec}-next") == 1
+    for name, value in list(os.environ.items()):
+        if value.startswith(wire.url):
+            monkeypatch.setenv(name, value.replace(wire.url, f"{wire.url}/other"))
+    assert calls() == 1

@@ -31,7 +31,7 @@ EXPERT_KEYS = (
     "keywords",
     "answers",
 )
-ANSWER_KEYS = ("input", "variables", *CHECKS)
+ANSWER_KEYS = ("input", "user", "variables", *CHECKS)
 SETTINGS_KEYS = ("format", "model", "encoder", "threshold", "variables", "inputs")
 
 # Each of these calls a fixed service, or one that the user's environment names. Left out are those
@@ -333,8 +333,8 @@ def _read_answer(fields: Fields) -> AnswerTest | None:
         fix = f"Add one of: {', '.join(CHECKS)}."
         fields.report.add(fields.line, "This answer test checks nothing.", fix)
     texts = {key: tuple(text for text, _ in pairs) for key, pairs in found.items()}
-    variables = tuple(_read_variables(fields).items())
-    return AnswerTest(texts.pop("input"), **texts, variables=variables, line=fields.line)
+    variables, user = tuple(_read_variables(fields).items()), fields.text("user") or None
+    return AnswerTest(texts.pop("input"), **texts, variables=variables, user=user, line=fields.line)
 
 
 def _key_advice(key: str, keys: Collection[str]) -> str:

@@ -37,10 +37,7 @@ def plain_checks(name: str, test: AnswerTest, answer: Exchange) -> Iterator[Chec
         found = has_phrase(answer.text, phrase)
         said = f"Says {excerpt(phrase)}, which is excluded."
         yield Check("excludes", phrase, not found, said if found else f"Avoids {excerpt(phrase)}.")
-    called = {run["name"] for run in answer.tool_runs}
-    for tool in test.calls:
-        verb = "Calls" if tool in called else "Doesn't call"
-        yield Check("calls", tool, tool in called, f"{verb} {tool}.")
+    yield from (_called(tool, answer) for tool in test.calls)
     for pattern in test.matches:
         try:
             found = is_found(pattern, answer.text)
@@ -51,6 +48,15 @@ def plain_checks(name: str, test: AnswerTest, answer: Exchange) -> Iterator[Chec
             ) from error
         verb = "Matches" if found else "Doesn't match"
         yield Check("matches", pattern, found, f"{verb} /{pattern}/.")
+
+
+def _called(tool: str, answer: Exchange) -> Check:
+    errors = [run["error"] for run in answer.tool_runs if run["name"] == tool]
+    if not errors:
+        return Check("calls", tool, False, f"Doesn't call {tool}.")
+    if all(errors):
+        return Check("calls", tool, False, f"Calls {tool}, which fails: {excerpt(errors[-1])}.")
+    return Check("calls", tool, True, f"Calls {tool}.")
 
 
 def has_phrase(text: str, phrase: str) -> bool:

@@ -208,7 +208,9 @@ class Runner:
         for message in case.test.messages:
             history, variables = History(tuple(turns)), dict(case.test.variables)
             with self._calls_by("The model"):
-                request = Request(message, history=history, variables=variables)
+                request = Request(
+                    message, history=history, variables=variables, user=case.test.user
+                )
                 answer = drive(self.assistant.respond(request, Run()))
                 self._refuse_unsound(answer)
             assert answer.decision

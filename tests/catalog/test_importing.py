@@ -53,7 +53,7 @@ def test_a_plain_export_suits_langchain():
     templates = [PromptTemplate.from_template(info["prompt_template"]) for info in exported.data]
     assert all(template.input_variables == ["input"] for template in templates)
     assert "Example Shop" in templates[0].format(input="")
-    assert exported.notes == ("Not carried over: examples, response, tests, the default.",)
+    assert exported.notes == ("Not carried over: answers, examples, response, tests, the default.",)
 
 
 def test_own_keys_are_named_and_a_misspelt_one_stops_the_import(imported, folder, tmp_path):

@@ -27,9 +27,12 @@ from routerchain.models.finish import early_stop
 from routerchain.models.loading import each_part
 
 DAYS_KEPT = 30
-# Where clients keep an address that came from the environment: OpenAI's, Ollama's and Bedrock's.
+# Where clients keep an address that came from the environment, and so is in none of the fields.
 _ADDRESSES = (
-    "root_client.base_url _client._client.base_url client._client.base_url client.meta.endpoint_url"
+    "root_client.base_url",  # OpenAI
+    "_client._client.base_url",  # Ollama
+    "client._api_client._http_options.base_url",  # Gemini
+    "client.meta.endpoint_url",  # Bedrock
 )
 _NOT_SENT = ("id", "usage_metadata", "response_metadata")
 
@@ -180,7 +183,7 @@ def _generation(text: str, info: dict[str, Any] | None, said: dict[str, Any] | N
 def _identity(model: Any) -> list[object]:
     """The model's class, its address, and every field that is plain data. Keys are not."""
     addresses = []
-    for path in _ADDRESSES.split():
+    for path in _ADDRESSES:
         with suppress(AttributeError):
             addresses.append(str(attrgetter(path)(model)))
     fields = {name: getattr(model, name) for name in type(model).model_fields}

@@ -11,7 +11,9 @@ from markdown_it import MarkdownIt
 from routerchain import (
     Catalog,
     CatalogError,
+    Decision,
     InputError,
+    Router,
     SetupError,
     diff_catalogs,
     evaluate_answers,
@@ -237,6 +239,16 @@ def test_the_routers_model_is_cached_and_must_decide(provider, chat):
     assert "gave no decision" in evaluate_answers(catalog, chat, router="llm").errors[0].error
     runs = [evaluate_answers(catalog, chat, router="llm") for _ in range(2)]
     assert [(r.passed, r.usage_by_role["routing"].calls) for r in runs] == [(True, 1), (True, 0)]
+
+
+def test_a_router_of_ones_own_is_told_not_to_learn(chat):
+    class Learning(Router):
+        def choose(self, question):
+            return Decision(None if question.teaches else "orders")
+
+    catalog = one({"input": "Hello", "contains": "help"})
+    result = evaluate_answers(catalog, chat, router=Learning())
+    assert (result.passed, result.router) == (True, "Learning")
 
 
 @pytest.mark.parametrize(

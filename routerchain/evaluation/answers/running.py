@@ -15,11 +15,12 @@ from routerchain.catalog import Catalog, CatalogError, CatalogSource
 from routerchain.catalog.checks import impossible_answers
 from routerchain.catalog.expert import DEFAULT
 from routerchain.catalog.problems import closest
+from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError, RouterChainError, excerpt
 from routerchain.core.history import History, Turn
 from routerchain.core.progress import tracked
-from routerchain.core.router import MAX_CONCURRENCY, Router
-from routerchain.core.steps import drive
+from routerchain.core.router import MAX_CONCURRENCY, Question, Router
+from routerchain.core.steps import Steps, drive
 from routerchain.evaluation.answers.checks import filled, plain_checks
 from routerchain.evaluation.answers.judge import judged
 from routerchain.evaluation.answers.outcomes import (
@@ -148,7 +149,9 @@ class Runner:
             )
 
         chooser = build_router(router, catalog, replies.through(model, "routing"), embeddings)
-        assistant = Assistant(chooser, {n: cached(e) for n, e in experts.items()}, cached(default))
+        assistant = Assistant(
+            _Unteaching(chooser), {n: cached(e) for n, e in experts.items()}, cached(default)
+        )
         name = router if isinstance(router, str) else type(router).__name__
         return cls(catalog, assistant, name, judges, replies)
 
@@ -240,6 +243,16 @@ class Runner:
             if failure_of(error) is None:
                 raise
             raise _CallFailed(f"{who}'s call failed ({failure_name(error)}).") from error
+
+
+@dataclass(frozen=True)
+class _Unteaching(Router):
+    """The caller's own router may be one that learns, and must not learn its tests."""
+
+    router: Router
+
+    def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
+        return self.router._decisions([replace(each, teaches=False) for each in questions])
 
 
 class _CallFailed(Unfinished):

@@ -19,13 +19,26 @@ from routerchain.limits import FILE_VALUES, QUESTION_CHARACTERS
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson")
 
+_PROMPT_HEADERS = "prompt prompttemplate template systemprompt"
+# Of each column's groups of names, the first that a table has is taken.
 _OTHER_HEADERS = {
-    "input": ("question", "example", "utterance", "text", "query", "message"),
-    "destination": ("expert", "route", "intent", "label", "category", "name"),
-    "prompt": ("prompttemplate", "template", "systemprompt"),
+    "input": (
+        "question example utterance text query message",
+        "sentence phrase pattern trainingphrase userinput usermessage userquery request",
+    ),
+    "destination": (
+        "labeltext labelname intentname",
+        "expert route intent label name",
+        "category",
+        "class tag topic target",
+    ),
+    "prompt": (_PROMPT_HEADERS,),
+    "name": ("destination expert route promptname", "act title", "role persona agent assistant"),
+    "instructions": (_PROMPT_HEADERS, "prompttext systemmessage system content"),
 }
 _TITLE_ROWS = 20
 _NO_DELIMITER = "\x1f"
+_NO_COLUMN = _NO_HEADER, _NO_KEY = "No row at the top names", "There is no"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,10 +66,14 @@ class Table:
         return len(self.rows)
 
 
+class MissingColumnsError(CatalogError):
+    """The file is not a table of the columns that were asked for."""
+
+
 def read_table(path: str | PathLike[str], *columns: str, optional: Sequence[str] = ()) -> Table:
     """Read the named columns, leaving out blank rows and any title above the header.
 
-    Headers match in any case, and `input` and `destination` also under their usual other names.
+    Headers match in any case, and also under their usual other names.
     Raises CatalogError, with the line of each row that can't be read.
     """
     path = Path(path)
@@ -73,7 +90,8 @@ def read_table(path: str | PathLike[str], *columns: str, optional: Sequence[str]
             case _:
                 table = reader.delimited(read_source(path))
     if report.problems:
-        raise CatalogError(report.problems)
+        lacks_columns = all(each.message.startswith(_NO_COLUMN) for each in report.problems)
+        raise (MissingColumnsError if lacks_columns else CatalogError)(report.problems)
     return table
 
 
@@ -114,7 +132,7 @@ class _Reader:
             values = [item.value for item in record.values()]
             if missing := [name for name in self.required if name not in places]:
                 fix = f"Give every line an object with: {', '.join(self.required)}."
-                self.report.add(node.line, f"There is no {missing[0]!r} here.", fix)
+                self.report.add(node.line, f"{_NO_KEY} {missing[0]!r} here.", fix)
             elif any(isinstance(values[place], list | dict) for place in places.values()):
                 self.report.add(node.line, "A list or object stands for text here.", "Give text.")
             else:
@@ -168,14 +186,14 @@ class _Reader:
     def _find_header(self, rows: Iterable[Cells]) -> Cells | None:
         filled = (row for row in rows if any(cell.strip() for cell in row[1]))
         for line, cells in islice(filled, _TITLE_ROWS):
-            if all(_candidates(name, cells) for name in self.required):
+            if all(_candidates(name, tuple(cells)) for name in self.required):
                 return line, cells
         return None
 
     def _places(self, headers: list[str], line: int | None) -> dict[str, int]:
         places = {}
         for name in (*self.required, *self.optional):
-            candidates = _candidates(name, headers)
+            candidates = _candidates(name, tuple(headers))
             if len(candidates) > 1:
                 both = " and ".join(excerpt(headers[place]) for place in candidates[:2])
                 refuse(line, f"{both} could each be the {name}.", f"Name just one {name!r}.")
@@ -186,7 +204,7 @@ class _Reader:
     def _no_header(self) -> CatalogError:
         names = " and ".join(map(repr, self.required))
         fix = f"Add a first row that does: {','.join(self.required)}"
-        return CatalogError([Problem(None, 1, f"No row at the top names {names}.", fix)])
+        return CatalogError([Problem(None, 1, f"{_NO_HEADER} {names}.", fix)])
 
 
 def _split(text: str, delimiter: str, *, strict: bool) -> Iterator[Cells]:
@@ -216,12 +234,15 @@ def _plain(header: str) -> str:
     return re.sub(r"[\W_]", "", header[:100]).casefold().removesuffix("s")
 
 
-def _candidates(name: str, headers: list[str]) -> list[int]:
+@lru_cache(maxsize=64)  # every record of a JSON table has headers of its own
+def _candidates(name: str, headers: tuple[str, ...]) -> list[int]:
     """The places of the headers that match a column's own name, or else its other names."""
     plain = [_plain(header) for header in headers]
-    exact = [place for place, header in enumerate(plain) if header == _plain(name)]
-    others = _OTHER_HEADERS.get(name, ())
-    return exact or [place for place, header in enumerate(plain) if header in others]
+    for group in (name, *_OTHER_HEADERS.get(name, ())):
+        names = set(map(_plain, group.split()))
+        if places := [place for place, header in enumerate(plain) if header in names]:
+            return places
+    return []
 
 
 def _unread(headers: list[str], places: dict[str, int]) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from routerchain.catalog.catalog import BUNDLED, Catalog, bundled_path, locate
 from routerchain.catalog.editing.examples import with_examples
+from routerchain.catalog.editing.insertions import apply, extend_list
 from routerchain.catalog.editing.new_files import files_of
 from routerchain.catalog.editing.transaction import Transaction, transaction
 from routerchain.catalog.expert import DEFAULT, Expert
@@ -18,6 +19,7 @@ from routerchain.catalog.formats.rendering import (
     settings_data,
     to_yaml,
 )
+from routerchain.catalog.formats.syntax import parse_data, unix_newlines
 from routerchain.catalog.names import name_key
 from routerchain.catalog.problems import CatalogError, errors_in
 from routerchain.core.errors import InputError, excerpt
@@ -123,6 +125,20 @@ class CatalogEdit:
         taken = [path.name for path in (*folder.iterdir(), *self.files)]
         for name, data in files_of(experts, documents, taken).items():
             self._changes.create(folder / name, data)
+
+    def add_inputs(self, names: list[str]) -> None:
+        """List more variables under `inputs`, in the settings of a catalog that is a folder."""
+        files = (path for path in self._path.iterdir() if path.name.lower() in SETTINGS_FILES)
+        file = next(files, self._path / SETTINGS_FILES[0])
+        data = self._changes.read(file) or b""
+        encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+        source = data.decode(encoding)
+        root = parse_data(text := unix_newlines(source), ".yaml")
+        if root.value is None:
+            source += "\n" * bool(source) + to_yaml({"inputs": names})
+        else:
+            source = apply(source, extend_list(text.split("\n"), root, "inputs", names))
+        self._changes.write(file, source.encode(encoding))
 
     def add_examples(self, name: str, examples: Iterable[str], key: str = "examples") -> list[str]:
         """Insert examples or tests in an expert's file, and return those that were new."""

@@ -10,6 +10,8 @@ from routerchain.catalog.expert import DEFAULT, Expert
 from routerchain.catalog.formats.reading import Contents
 from routerchain.catalog.formats.rendering import settings_data
 from routerchain.catalog.importers.draft import SINGLE_VALUES, Draft, has_value
+from routerchain.catalog.importers.finishing import finished, without_taken_examples
+from routerchain.catalog.importers.intents import import_rasa
 from routerchain.catalog.importers.sources import import_source
 from routerchain.catalog.names import name_key
 from routerchain.catalog.problems import CatalogError
@@ -61,6 +63,7 @@ def import_catalog(
     draft = Draft()
     for source in [sources] if isinstance(sources, str | PathLike) else sources:
         import_source(Path(source).expanduser(), draft)
+    import_rasa(draft)
     if draft.problems:
         raise CatalogError(draft.problems)
     if folder is not None and add:
@@ -69,8 +72,10 @@ def import_catalog(
         return Imported(Catalog.load(Path(folder)), tuple(edit.files), tuple(draft.notes))
 
     if not draft.experts.keys() - {DEFAULT}:
-        raise InputError("No experts were found to import. See docs/importing.md for the formats.")
-    contents = Contents(_finished(draft.experts.values(), draft), draft.settings)
+        message = "No experts were found to import. See docs/importing.md for the formats."
+        raise InputError("\n  ".join([message, *draft.notes]))
+    experts = finished(without_taken_examples(draft, []).values(), draft)
+    contents = Contents(experts, draft.settings)
     catalog, problems = Catalog.from_contents(contents, draft.documents_folder)
     if problems:
         raise CatalogError(problems)
@@ -78,17 +83,6 @@ def import_catalog(
         return Imported(catalog, (), tuple(draft.notes))
     files = write_catalog(catalog, folder)
     return Imported(Catalog.load(Path(folder)), tuple(files), tuple(draft.notes))
-
-
-def _finished(experts: Iterable[Expert], draft: Draft) -> list[Expert]:
-    experts = [draft.described(expert) for expert in experts]
-    silent = [
-        each for each in experts if not (each.prompt or each.response or each.name == DEFAULT)
-    ]
-    if silent:
-        names = ", ".join(each.name for each in silent[:5]) + (", ..." if len(silent) > 5 else "")
-        draft.note(None, f"Experts with no prompt yet: {len(silent):,} ({names}).")
-    return experts
 
 
 def _with_own_values(expert: Expert, draft: Draft, catalog: Catalog) -> Expert:
@@ -111,15 +105,22 @@ def _add_to(edit: CatalogEdit, draft: Draft) -> None:
     present = {name_key(expert.name): expert for expert in catalog.with_default()}
     if catalog.default.path is None and catalog.path and catalog.path.is_dir():
         del present[DEFAULT]  # the built-in one, so an imported default gets a file of its own
-    new = _finished((each for key, each in draft.experts.items() if key not in present), draft)
+    imported = without_taken_examples(draft, catalog.with_default())
+    new = [each for key, each in imported.items() if key not in present]
     new = [_with_own_values(expert, draft, catalog) for expert in new]
-    _, problems = Catalog.from_contents(Contents([*present.values(), *new], catalog.settings), None)
+    declared = {*catalog.variables, *catalog.settings.inputs}
+    new = finished(new, draft, declared)
+    inputs = sorted({name for expert in new for name in expert.inputs} - declared)
+    settings = replace(catalog.settings, inputs=(*catalog.settings.inputs, *inputs))
+    _, problems = Catalog.from_contents(Contents([*present.values(), *new], settings), None)
     if problems:
         raise CatalogError(problems)
     if new:
         edit.add_experts(new, draft.documents_folder or catalog.folder)
+    if inputs:
+        edit.add_inputs(inputs)
 
-    for key, expert in draft.experts.items():
+    for key, expert in imported.items():
         if (old := present.get(key)) is None:
             continue
         edit.add_examples(old.name, expert.examples)
@@ -128,5 +129,5 @@ def _add_to(edit: CatalogEdit, draft: Draft) -> None:
                 draft.note(expert.path, f"{excerpt(old.name)} gains only examples, not its {name}.")
     own = settings_data(catalog.settings)
     for name, value in settings_data(draft.settings).items():
-        if value != own.get(name):
+        if name != "inputs" and value != own.get(name):
             draft.note(None, f"The imported {name} were not added to the catalog's settings.")

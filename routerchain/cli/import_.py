@@ -20,8 +20,9 @@ def import_(
 ) -> None:
     """Make a catalog from prompts and examples in other formats.
 
-    Reads prompt infos (JSON, YAML), tables of examples (CSV, TSV, xlsx, JSON Lines), .txt prompts,
-    LangChain's saved prompts, semantic-router's route files, Dotprompt and Prompty.
+    Reads folders of prompts at any depth, Claude and Copilot agents and skills, tables (CSV, TSV,
+    xlsx, JSON Lines), intents.json, Rasa projects, prompt infos, LangChain's saved prompts,
+    semantic-router's route files, Dotprompt and Prompty.
     """
     from routerchain.catalog.importing import import_catalog
 

@@ -1,8 +1,10 @@
 """A catalog being put together from other formats, and what could not be carried over."""
 
+import os
+import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,14 @@ SINGLE_VALUES = (
     *("description", "prompt", "model", "temperature", "response", "documents"),
     *("tools", "output", "handoff", "keywords"),
 )
+_KIND_IN_A_NAME = re.compile(r"\.(?:agent|chatmode|prompt|instructions)$", re.IGNORECASE)
+
+
+def stem_of(path: Path) -> str:
+    """`plan.agent.md` is `plan`. Fabric's patterns and skills are named by their folders."""
+    if path.name.lower() in ("system.md", "skill.md"):
+        return path.absolute().parent.resolve().name or path.stem
+    return _KIND_IN_A_NAME.sub("", path.stem)
 
 
 @dataclass(slots=True)
@@ -29,11 +39,17 @@ class Draft:
     problems: list[Problem] = field(default_factory=list)
     documents_folder: Path | None = None
     included: set[Path] = field(default_factory=set)  # files that another source has taken in
+    names: dict[Path, str] = field(default_factory=dict)  # of the files that were found in folders
+    rasa: dict[Path, dict[str, Any]] = field(default_factory=dict)  # these refer to each other
+    _namesakes: Counter[str] = field(default_factory=Counter)
+
+    def name_of(self, path: Path) -> str:
+        return self.names.get(path) or stem_of(path)
 
     def note(self, file: Path | None, text: str) -> None:
         self.notes.append(f"{file}: {text}" if file else text)
 
-    def note_left_out(self, file: Path, what: str, keys: Iterable[str]) -> None:
+    def note_left_out(self, file: Path | None, what: str, keys: Iterable[str]) -> None:
         """Names the keys but never their values, which may be secrets."""
         if names := ", ".join(dict.fromkeys(keys)):
             self.note(file, f"{what} not carried over: {names}.")
@@ -60,7 +76,14 @@ class Draft:
                 changes[key] = new
             elif has_value(new) and new != old:
                 self.note(expert.path, f"{excerpt(name)} keeps the {key} that it already has.")
-        self.experts[name_key(name)] = replace(earlier, **changes)
+        merged = replace(earlier, **changes)
+        if own_prompt(earlier) and own_prompt(expert):
+            self.note(expert.path, f"{excerpt(name)} is there already, with the same prompt.")
+        elif merged.response and own_prompt(merged) and not _has_both(earlier, expert):
+            # A fixed response would mean that the prompt is never used.
+            response, merged = excerpt(merged.response), replace(merged, response=None)
+            self.note(expert.path, f"{excerpt(name)} has a prompt, so it won't say {response}.")
+        self.experts[name_key(name)] = merged
 
     def _name_for(self, expert: Expert, name: str) -> str:
         """Two that answer differently are two experts, so the later one needs another name."""
@@ -68,13 +91,11 @@ class Draft:
             return name
         if name == DEFAULT:
             refuse(expert.lines.start, "An earlier source has another default.", "Keep only one.")
-        ours, theirs = (
-            each.path.absolute().parent if each.path else Path() for each in (expert, first)
-        )
-        base = (ours != theirs and usable_name(f"{ours.resolve().name}-{name}")) or name
-        for free in chain([base], (f"{base}-{number}" for number in count(2))):
-            if (other := self.experts.get(name_key(free))) is None or not _clash(other, expert):
-                break
+        ours, theirs = (_folder_of(each, name) for each in (expert, first))
+        free = base = (ours != theirs and usable_name(f"{ours.name}-{name}")) or name
+        while name_key(free) in self.experts:
+            self._namesakes[base] += 1
+            free = f"{base}-{self._namesakes[base] + 1}"
         self.note(
             expert.path, f"Another prompt is named {excerpt(name)}, so this is {excerpt(free)}."
         )
@@ -88,21 +109,34 @@ class Draft:
         inputs = tuple(dict.fromkeys((*self.settings.inputs, *names)))
         self.settings = replace(self.settings, inputs=inputs)
 
-    def described(self, expert: Expert) -> Expert:
-        """An expert with nothing to route by is described by its name, so that it loads."""
-        if expert.description or expert.examples or expert.name == DEFAULT:
-            return expert
-        self.note(
-            expert.path,
-            f"{excerpt(expert.name)} had no description, so its name stands in. "
-            "Say which questions it takes, and add examples.",
-        )
-        return replace(expert, description=expert.name.replace("_", " "))
+
+def _folder_of(expert: Expert, name: str) -> Path:
+    """The nearest folder whose name says more than the expert's own."""
+    folder = Path(os.path.abspath(expert.path or "")).parent  # noqa: PTH100 (no link is followed)
+    return folder.parent if folder.name == name else folder
 
 
 def _clash(one: Expert, other: Expert) -> bool:
-    pairs = (own_prompt(one), own_prompt(other)), (one.response, other.response)
+    pairs = [(own_prompt(one), own_prompt(other)), (one.response, other.response)]
+    if all(pairs[0]):
+        pairs.append((one.description, other.description))
     return any(first and second and first != second for first, second in pairs)
+
+
+def _has_both(*experts: Expert) -> bool:
+    return any(expert.response and own_prompt(expert) for expert in experts)
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """A count and the first few, for a note on something that every one of them shows."""
+    names = list(names)
+    return f"{len(names):,} ({', '.join(names[:most])}{', ...' if len(names) > most else ''})"
+
+
+def texts_of(value: Any) -> list[str]:
+    """The texts of a list that aren't blank. A lone text is a list of one."""
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, str) and item.strip()]
 
 
 def has_value(value: object) -> bool:
@@ -132,6 +166,15 @@ class Keys:
         if isinstance(value, list | dict):
             refuse(self.line, f"'{paths[0]}' must be one piece of text.", "Put it in quotes.")
         return value or ""
+
+    def texts(self, *paths: str) -> list[str]:
+        """A list of texts. One that holds other things too still counts as unread."""
+        for path in paths:
+            if has_value(value := self._unread.get(path)):
+                items = value if isinstance(value, list) else [value]
+                self._unread[path] = [item for item in items if isinstance(item, list | dict)]
+                return texts_of(items)
+        return []
 
     def unread(self) -> list[str]:
         names = []

@@ -1,42 +1,58 @@
-"""Sources that are lists of experts: prompt infos, semantic-router's routes, and tables."""
+"""Sources that are lists of experts: prompt infos and semantic-router's routes."""
 
-from collections import Counter
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 
 from routerchain.catalog.consistency import find_conflicts
 from routerchain.catalog.expert import DEFAULT, Expert, Lines
+from routerchain.catalog.formats.fields import is_allowed_model
 from routerchain.catalog.formats.nodes import Node, refuse
 from routerchain.catalog.formats.reading import INFO_KEYS, Contents, read_prompt_infos
-from routerchain.catalog.formats.tables import Row, read_table
-from routerchain.catalog.importers.draft import Draft, Keys, has_value
-from routerchain.catalog.names import name_key, text_key
-from routerchain.catalog.problems import CatalogError, closest, errors_in
-from routerchain.catalog.template import from_format_string
+from routerchain.catalog.importers.draft import Draft, Keys, has_value, texts_of
+from routerchain.catalog.names import name_key
+from routerchain.catalog.problems import closest, errors_in
 from routerchain.core.errors import excerpt
 
-_EXPERT_COLUMNS = ("description", "prompt", "response")
-_CONTENT_COLUMNS = ("input", *_EXPERT_COLUMNS)
+_PROMPT_KEYS = ("template", "prompt", "system_prompt", "instructions")
+_ACTING_KEYS = {"tools", "output", "handoff", "keywords", "answers"}
+_UNDESCRIBED = "\0"
 
 
 def import_prompt_infos(node: Node, path: Path, draft: Draft) -> None:
     """As `Catalog.load` would, except that a key of the user's own is named and left out."""
     infos = node.value["experts"] if isinstance(node.value, dict) else node
-    foreign = []
+    foreign: list[str] = []
     for info in infos.value if isinstance(infos.value, list) else ():
-        keys = info.value if isinstance(info.value, dict) else {}
-        for other in ("template", "prompt"):
-            if other in keys and "prompt_template" not in keys:
-                keys["prompt_template"] = keys.pop(other)
-        for key in [key for key in keys if key not in INFO_KEYS]:
-            if closest(key, set(INFO_KEYS) - keys.keys()) is None:  # a misspelling is an error
-                foreign.append(key)
-                del keys[key]
+        foreign += _make_ours(info.value) if isinstance(info.value, dict) else ()
     draft.note_left_out(path, "Keys", foreign)
     contents = Contents()
     read_prompt_infos(node, path.parent, path, contents)
+    contents.experts = [
+        replace(each, description="") if each.description == _UNDESCRIBED else each
+        for each in contents.experts
+    ]
     import_contents(contents, path, draft)
+
+
+def _make_ours(keys: dict[str, Node]) -> list[str]:
+    """Remove the keys that aren't a prompt info's, and return them."""
+    foreign = [
+        key  # a misspelling stays, to be an error
+        for key in keys
+        if key not in INFO_KEYS and closest(key, set(INFO_KEYS) - keys.keys()) is None
+    ]
+    other = next((key for key in _PROMPT_KEYS if key in keys), None)
+    if other and "prompt_template" not in keys:
+        # This is another tool's list, in which `tools` and the like are that tool's.
+        keys["prompt_template"] = keys.pop(other)
+        foreign = [key for key in keys if key in foreign or key in _ACTING_KEYS]
+        if "model" in keys and not is_allowed_model(str(keys["model"].value)):
+            foreign.append("model")
+    for key in foreign:
+        del keys[key]
+    if "prompt_template" in keys and not has_value(keys.get("description", Node(None)).value):
+        keys["description"] = Node(_UNDESCRIBED)  # another source may have one, or examples
+    return foreign
 
 
 def import_contents(contents: Contents, path: Path, draft: Draft) -> None:
@@ -80,7 +96,7 @@ def import_routes(node: Node, path: Path, draft: Draft) -> None:
         keys = Keys(route)
         name, utterances = keys.text("name"), keys.take("utterances") or []
         utterances = utterances if isinstance(utterances, list) else [utterances]
-        texts = tuple(each for each in utterances if isinstance(each, str) and each.strip())
+        texts = tuple(texts_of(utterances))
         if any(isinstance(each, list | dict) for each in utterances):
             left_out.append(f"utterances of {excerpt(name)} that are not text")
         if name_key(name) == DEFAULT:
@@ -106,63 +122,3 @@ def _routes_of(node: Node) -> tuple[list[Node], list[str]]:
         elif has_value(child.value):
             others.append(key)
     return routes, others
-
-
-def import_table(path: Path, draft: Draft) -> None:
-    """A row for each example or, with descriptions and no examples, for each expert."""
-    try:
-        table = read_table(path, "input", "destination", optional=_EXPERT_COLUMNS)
-    except CatalogError as error:
-        try:
-            table = read_table(path, "destination", "description", optional=_EXPERT_COLUMNS)
-        except CatalogError:
-            raise error from None
-    _refuse_headings(table.rows)
-    draft.note_left_out(path, "Columns", table.ignored)
-    if unnamed := [row.line for row in table if not row["destination"]]:
-        draft.note(
-            path,
-            f"Rows with no destination went to the default: {len(unnamed):,}, "
-            f"the first on line {unnamed[0]}.",
-        )
-    if empty := [row.line for row in table if not any(map(row.values.get, _CONTENT_COLUMNS))]:
-        draft.note(path, f"Rows with only a destination: {len(empty):,}, from line {empty[0]}.")
-    groups: dict[str, list[Row]] = {}
-    for row in table:
-        groups.setdefault(text_key(row["destination"] or DEFAULT), []).append(row)
-    for rows in groups.values():
-        draft.add(_table_expert(rows, path, draft))
-
-
-def _refuse_headings(rows: list[Row]) -> None:
-    """People name an expert once, on its first row. An empty cell would mean the default."""
-    names = [row["destination"] for row in rows if row["destination"]]
-    below = [
-        row for above, row in pairwise(rows) if above["destination"] and not row["destination"]
-    ]
-    if len(below) > 1 and len(names) == len(set(names)):
-        refuse(
-            below[0].line,
-            "This empty destination could mean the one above it, or the default.",
-            "Fill the name down, or write 'default'.",
-        )
-
-
-def _table_expert(rows: list[Row], path: Path, draft: Draft) -> Expert:
-    spellings = Counter(row["destination"] or DEFAULT for row in rows)
-    name = max(spellings, key=lambda each: (spellings[each], each.isascii(), -len(each)))
-    values = {}
-    for column in _EXPERT_COLUMNS:
-        distinct = list(dict.fromkeys(row[column] for row in rows if row[column]))
-        values[column] = distinct[0] if len(distinct) == 1 else ""
-        if len(distinct) > 1:
-            draft.note(path, f"The {column} of {excerpt(name)} differs by row; none was taken.")
-    return Expert(
-        name,
-        values["description"],
-        tuple(dict.fromkeys(row["input"] for row in rows if row["input"])),
-        prompt=from_format_string(values["prompt"]),
-        response=values["response"] or None,
-        path=path,
-        lines=Lines(rows[0].line),
-    )

@@ -1,6 +1,7 @@
 """Turns another tool's prompt, which may be several messages, into one expert's prompt."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from routerchain.catalog.expert import Expert
@@ -10,15 +11,23 @@ from routerchain.catalog.template import (
     NAME,
     Part,
     compose,
+    from_format_string,
     replace_variables,
     variables_of,
 )
 from routerchain.core.errors import excerpt
 
-_QUESTION_NAMES = {"question", "query", "userinput", "humaninput", "usermessage", "userquestion"}
+_QUESTION_NAMES = {
+    *("input", "question", "query"),
+    *("userinput", "humaninput", "usermessage", "userquestion", "userquery"),
+}
 _HISTORY_NAMES = {"chathistory", "conversationhistory"}
-_TAG = re.compile(r"\{\{\{[^{}]*+\}\}\}|\{\{[^{}]*+\}\}|\{%[^{}%]*+%\}|\{#[^{}#]*+#\}")
-_VARIABLE_TAG = re.compile(rf"\{{{{2,3}}[~-]?\s*+(?!else\b|this\b)({NAME})\s*+[~-]?\}}{{2,3}}")
+_COMMENT = r"\{\{~?!--(?s:(?!\{\{~?!--).)*?--~?\}\}"
+_TAG = re.compile(_COMMENT + r"|\{\{\{[^{}]*+\}\}\}|\{\{[^{}]*+\}\}|\{%[^{}%]*+%\}|\{#[^{}#]*+#\}")
+_VARIABLE_TAG = re.compile(
+    rf"(?<!\$)\{{{{2,3}}[~-]?\s*+(?!else\b|this\b)\.?({NAME})\s*+[~-]?\}}{{2,3}}"
+)
+_CODE = re.compile(r"^[ \t]*+```\w(?s:.*?)(?:^[ \t]*+```|\Z)", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -30,6 +39,7 @@ class Prompt:
 
     messages: list[tuple[str, str]]
     defaults: dict[str, str] = field(default_factory=dict)
+    sample: dict[str, str] = field(default_factory=dict)  # values that its author tried it with
 
 
 def from_double_braces(text: str, logic: list[str]) -> str:
@@ -40,10 +50,55 @@ def from_double_braces(text: str, logic: list[str]) -> str:
         position = tag.end()
         if variable := _VARIABLE_TAG.fullmatch(tag[0]):
             parts.append(Part(variable[1], is_variable=True))
-        elif not tag[0].startswith(("{{!", "{#")):  # those are comments
+        elif not tag[0].startswith(("{{!", "{{~!", "{#")):  # those are comments
             parts.append(Part(tag[0]))
             logic.append(tag[0])
     return compose([*parts, Part(text[position:])])
+
+
+def as_text(text: str) -> str:
+    """The template that gives this text, braces and all."""
+    return compose([Part(text)])
+
+
+def from_plain_text(text: str, logic: list[str], *, may_be_f_string: bool) -> str:
+    """Convert a prompt that doesn't say what its braces mean.
+
+    A place for the question settles it. Braces in a block of some programming language say nothing.
+    """
+    if "{" not in text:
+        return text
+    prose = _CODE.sub("", text)
+    single, double = variables_of(prose), set(_VARIABLE_TAG.findall(prose))
+    if _names_question(variables_of(text) if may_be_f_string else single):
+        return from_format_string(text)
+    if _names_question(_VARIABLE_TAG.findall(text)) or (
+        double and not (single and may_be_f_string)
+    ):
+        return _with_variables(text, double, logic)
+    has_lone_brace = re.search("[{}]", re.sub(rf"\{{\{{|\}}\}}|\{{{NAME}\}}", "", text))
+    if may_be_f_string and "{" in prose and not has_lone_brace:
+        return from_format_string(text)
+    return as_text(text)
+
+
+def _with_variables(text: str, names: set[str], logic: list[str]) -> str:
+    """Only the question and these `{{names}}` are variables. Nothing is taken for a comment."""
+    parts, position = [], 0
+    for tag in _VARIABLE_TAG.finditer(text):
+        if tag[1] in names or _names_question([tag[1]]):
+            parts += [Part(text[position : tag.start()]), Part(tag[1], is_variable=True)]
+            position = tag.end()
+    logic += (tag for tag in _TAG.findall(text) if not _VARIABLE_TAG.fullmatch(tag))
+    return compose([*parts, Part(text[position:])])
+
+
+def _names_question(names: Iterable[str]) -> bool:
+    return any(_letters(name) in _QUESTION_NAMES for name in names)
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "")
 
 
 def add_prompt(expert: Expert, prompt: Prompt, logic: list[str], draft: Draft) -> None:
@@ -55,7 +110,11 @@ def add_prompt(expert: Expert, prompt: Prompt, logic: list[str], draft: Draft) -
         note(f"A catalog has no template logic. Rewrite these, which are now plain text: {tags}.")
 
     changes = {}
-    for old, new in _built_in_names(prompt).items():
+    renamed = _built_in_names(prompt)
+    question = next((old for old, new in renamed.items() if new == "input"), "input")
+    if example := prompt.sample.get(question, "").strip():
+        expert = replace(expert, examples=(*expert.examples, example))
+    for old, new in renamed.items():
         changes[old] = Part(new, is_variable=True)
         note(f"{{{old}}} became {{{new}}}.")
     used = frozenset().union(*(variables_of(text) for _, text in prompt.messages))
@@ -65,10 +124,6 @@ def add_prompt(expert: Expert, prompt: Prompt, logic: list[str], draft: Draft) -
         elif variables_of(value) or not draft.share(name, value):
             changes[name] = Part(value)
             note(f"The default value of {{{name}}} can't be shared, so it is now in the prompt.")
-    if inputs := sorted(used - BUILT_IN - changes.keys() - prompt.defaults.keys()):
-        draft.expect_inputs(inputs)
-        names = ", ".join(f"{{{name}}}" for name in inputs)
-        note(f"Pass {names} with each question, or set it under 'variables' in catalog.yaml.")
 
     messages = [
         (role, replace_variables(text, changes).strip())
@@ -92,7 +147,7 @@ def _built_in_names(prompt: Prompt) -> dict[str, str]:
     }
 
     def named(names: set[str]) -> set[str]:
-        return {name for name in used if name.lower().replace("_", "") in names}
+        return {name for name in used if _letters(name) in names}
 
     history = named(_HISTORY_NAMES)
     question = named(_QUESTION_NAMES) or asked - BUILT_IN - history - prompt.defaults.keys()

@@ -11,9 +11,10 @@ from routerchain.catalog.importers.draft import Draft, Keys
 from routerchain.catalog.importers.prompts import (
     Prompt,
     add_prompt,
+    as_text,
     from_double_braces,
 )
-from routerchain.catalog.template import Part, compose, from_format_string, replace_variables
+from routerchain.catalog.template import Part, from_format_string, replace_variables
 from routerchain.core.errors import excerpt
 from routerchain.limits import FILE_BYTES
 
@@ -29,7 +30,7 @@ def import_saved_prompt(node: Node, path: Path, draft: Draft) -> None:
         messages = [("user", reader.few_shot(keys))]
     else:
         messages = [("user", reader.template(kind, keys))]
-    expert = Expert(keys.text("name") or path.stem, keys.text("description"), path=path)
+    expert = Expert(keys.text("name") or draft.name_of(path), keys.text("description"), path=path)
     reader.finish(keys)
     add_prompt(expert, Prompt(messages, reader.defaults), reader.logic, draft)
 
@@ -68,7 +69,7 @@ class _Reader:
             self.draft.note(self.path, f"The session's history takes the place of {name}.")
             return "", ""
         if content := keys.text("content"):
-            return role, compose([Part(unix_newlines(content))])
+            return role, as_text(unix_newlines(content))
         return role, self._inner_template(keys.take("prompt"))
 
     def few_shot(self, keys: Keys) -> str:

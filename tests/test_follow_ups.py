@@ -1,6 +1,6 @@
 import re
-import tomllib
-from importlib.resources import files
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -9,6 +9,7 @@ import yaml
 from routerchain import CascadeRouterChain, Catalog, EmbeddingRouterChain, MultiPromptChain
 from routerchain.core.decision import Decision
 from routerchain.core.history import History, Turn
+from routerchain.routing.conversations.moves import lines_by_move
 
 INVOICE = ("My last invoice has the wrong total", "billing", "Write to us with its date.")
 PARCEL = ("My parcel hasn't arrived", "shipping", "Sorry about that. What is the order number?")
@@ -160,6 +161,7 @@ def test_other_embeddings_work_at_a_cost_that_does_not_grow(provider, embeddings
         router.decide(f"what about the other one, {first}?", history=messages(*run))
         return sum(len(text) for request in provider.requests for text in request["input"])
 
+    characters_sent(3000, 20)  # the answer that they all share is read once
     assert 0 < characters_sent(2000, 500) <= 1.1 * characters_sent(1000, 20)
 
 
@@ -184,14 +186,161 @@ def test_each_session_follows_its_own_expert(chat, call):
     assert [ask("a", "why is that?"), ask("b", "why is that?")] == ["billing", "technical"]
 
 
-def test_no_bundled_phrase_is_a_benchmark_case():
+def play(router, turns, history):
+    """Each turn's decision, given the router's own earlier ones, as `history` would give them."""
+    done = []
+    for text, _, answer in turns:
+        earlier = done if history is stored else [replace(turn, decision=None) for turn in done]
+        done.append(Turn(text, answer, router.decide(text, history=list(earlier))))
+    return [turn.decision for turn in done]
+
+
+BOOKING = [
+    ("I need somewhere to eat tonight", "restaurants", "What type of food would you like?"),
+    ("Something Peruvian.", "restaurants", "Which town shall I look in?"),
+    ("Try Santa Rosa.", "restaurants", "Casa Lima has good reviews. Shall I book a table?"),
+    ("Yes, for five people at 7:30 on Friday.", "restaurants", "Your table is booked."),
+    ("Great. I also need a hotel room for that night.", "hotels", "The Bayview Inn has rooms."),
+    ("Does it have a pool?", "hotels", "It does, and it is open until ten."),
+    ("Thanks. I also need someone to tune my violin.", None, "Which day would suit you?"),
+    ("Saturday morning, please.", None, "The tuner will come on Saturday."),
+]
+
+
+@pytest.fixture(scope="module")
+def travel():
+    examples = {
+        "restaurants": ["Find me a place to eat", "Book a table for two", "I want a restaurant"],
+        "hotels": ["Find me a hotel", "I need a room for the night", "Where can I stay?"],
+        "flights": ["Book a flight", "I want to fly to Rome", "Find me a plane ticket"],
+    }
+    return Catalog.from_prompt_infos(
+        [
+            {"name": name, "description": name, "examples": own, "prompt_template": "{input}"}
+            for name, own in examples.items()
+        ]
+    )
+
+
+def test_a_task_stays_through_its_details_and_leaves_for_a_topic_with_no_expert(travel, history):
+    decisions = play(EmbeddingRouterChain.from_catalog(travel), BOOKING, history)
+    assert [made.destination for made in decisions] == [name for _, name, _ in BOOKING]
+    assert [made.stands_alone for made in decisions] == [n in (0, 4, 6) for n in range(8)]
+
+
+def test_messages_get_a_sessions_decisions_also_on_a_replica_that_saw_none(travel):
+    in_session = play(EmbeddingRouterChain.from_catalog(travel), BOOKING, stored)
+    assert play(EmbeddingRouterChain.from_catalog(travel), BOOKING, messages) == in_session
+    replica = EmbeddingRouterChain.from_catalog(travel)
+    made = replica.decide(BOOKING[5][0], history=messages(*BOOKING[:5]))
+    assert made.ranking == in_session[5].ranking
+
+
+def test_an_answer_recovers_the_topic_after_a_miss(travel):
+    missed = Decision(None, 0.6, (("hotels", 0.2), ("flights", 0.2)), "embedding", sure=False)
+    turn = Turn("Sort me out for Friday", "I found a hotel with a room for the night.", missed)
+    router = EmbeddingRouterChain.from_catalog(travel)
+    assert router.decide("Yes, that one please", history=[turn]).destination == "hotels"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "going back to what I asked first",
+        "Back to the invoice, who do I write to?",
+        "回到前面的问题",
+    ],
+)
+def test_a_return_to_an_earlier_topic(support, history, text):
+    assert support.decide(text, history=history(INVOICE, CRASH)).destination == "billing"
+
+
+SPANISH = ("Me cobraron dos veces", "billing", "Lo siento mucho.")
+
+
+@pytest.mark.parametrize("learn", [True, False])
+def test_messages_follow_a_turn_that_the_llm_routed(provider, chat, learn):
+    router = CascadeRouterChain.from_catalog("support", chat, learn=learn)
+    provider.always = "billing"
+    assert router.decide(SPANISH[0]).reason == "llm"
+    decision = router.decide("why is that?", history=messages(SPANISH))
+    assert (decision.destination, decision.reason) == ("billing", "embedding: a follow-up")
+
+
+def test_a_replica_that_never_saw_the_llms_turn_asks_the_llm(provider, chat):
+    provider.always = "billing"
+    replica = CascadeRouterChain.from_catalog("support", chat)
+    decision = replica.decide("why is that?", history=messages(SPANISH))
+    assert (decision.destination, decision.reason) == ("billing", "llm")
+
+
+def test_a_client_that_sends_only_its_latest_turns_keeps_the_topic():
+    router, turns = EmbeddingRouterChain.from_catalog("support"), [INVOICE]
+    router.decide(INVOICE[0])
+    for number in range(8):
+        text = f"and what about number {number}?"
+        assert router.decide(text, history=messages(*turns[-4:])).destination == "billing"
+        turns.append((text, "billing", "The same."))
+
+
+def test_conversations_that_end_alike_keep_their_own_topics():
+    router = EmbeddingRouterChain.from_catalog("support")
+    run = [("go on", None, "I see.")] * 12
+    for count in range(len(run)):
+        for first in (INVOICE, CRASH):
+            made = router.decide("go on", history=messages(first, *run[:count]))
+            assert made.destination == first[1]
+
+
+def test_nothing_that_a_user_wrote_is_stored(tmp_path, monkeypatch, embeddings):
+    monkeypatch.setenv("ROUTERCHAIN_CACHE", str(tmp_path))
+    router = EmbeddingRouterChain.from_catalog("support", embeddings)
+    router.decide("why?", history=messages(INVOICE))
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = contents()
+    router.decide("and the one before?", history=messages(CRASH, WEATHER, PARCEL))
+    assert contents() == before
+
+
+def test_a_provider_gets_one_request_for_each_message(provider, embeddings):
+    router = EmbeddingRouterChain.from_catalog("support", embeddings)
+    router.decide("why?", history=stored(CRASH))
+    provider.requests.clear()
+    play(router, BOOKING, messages)
+    assert len(provider.requests) == len(BOOKING)
+
+
+def test_a_keyword_in_an_earlier_message_sets_the_topic():
+    catalog = Catalog.from_prompt_infos(
+        [
+            {
+                "name": "vip",
+                "description": "Members",
+                "keywords": ["zebra"],
+                "prompt_template": "x",
+            },
+            {"name": "billing", "description": "Invoices", "prompt_template": "x"},
+        ]
+    )
+    earlier = messages(("My zebra invoice is wrong", "vip", "Sorry."))
+    router = EmbeddingRouterChain.from_catalog(catalog)
+    assert router.decide("why is that?", history=earlier).destination == "vip"
+
+
+def test_a_strict_threshold_holds_for_new_topics_only():
+    router = EmbeddingRouterChain.from_catalog("support", threshold=0.999)
+    assert router.decide("why is that?", history=stored(INVOICE)).destination == "billing"
+    assert router.decide("The app keeps crashing", history=stored(INVOICE)).destination is None
+
+
+def test_no_bundled_line_is_a_benchmark_case():
     def words(texts):
         return {tuple(re.findall(r"\w+", text.casefold())) for text in texts}
 
-    phrases = tomllib.loads(
-        files("routerchain.routing").joinpath("follow_ups.toml").read_text("utf-8")
-    )
-    benchmark = Path(__file__).parent.parent / "benchmarks" / "follow_ups.yaml"
+    benchmark = Path(__file__).parent.parent / "benchmarks" / "conversations" / "cases.yaml"
     cases = [
         text
         for conversations in yaml.safe_load(benchmark.read_text("utf-8")).values()
@@ -199,5 +348,4 @@ def test_no_bundled_phrase_is_a_benchmark_case():
         for kind in ("follow-ups", "switches", "off-topic")
         for text in conversation[kind]
     ]
-    learned = phrases["follow_ups"] + phrases["new_topics"] + phrases["small_talk"]
-    assert not words(learned) & words(cases)
+    assert not words(chain(*lines_by_move().values())) & words(cases)

@@ -122,6 +122,9 @@ class Router:
         """What every caller uses. Our routers replace it, to decide in batches or stay async."""
         return one_by_one(partial(_chosen, self), questions)
 
+    def _settled(self, questions: list[Question], decisions: list[Decision]) -> None:
+        """Hear what was decided in the end, where other routers had a say too."""
+
     def _steps_for(
         self, texts: Iterable[str], config: Any, history: Any, explain: bool
     ) -> Steps[list[Decision]]:

@@ -26,7 +26,12 @@ class Cascade(Router):
                     unsure[index] = replace(question, earlier=decision)
             if not unsure:
                 break
+        self._settled(questions, list(decisions.values()))
         return list(decisions.values())
+
+    def _settled(self, questions: list[Question], decisions: list[Decision]) -> None:
+        for router in self.routers:
+            router._settled(questions, decisions)
 
 
 def weighed(opinion: Decision, question: Question) -> Decision:

@@ -44,7 +44,12 @@ class KeywordsFirst(Router):
     router: Router
 
     def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
-        return self.keywords.before(self.router._decisions, questions)
+        decisions = yield from self.keywords.before(self.router._decisions, questions)
+        self._settled(questions, decisions)
+        return decisions
+
+    def _settled(self, questions: list[Question], decisions: list[Decision]) -> None:
+        self.router._settled(questions, decisions)
 
 
 def keywords_first(catalog: Catalog, router: Router) -> Router:

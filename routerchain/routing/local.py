@@ -11,8 +11,8 @@ from routerchain.core.decision import Decision
 from routerchain.core.router import Question, Router
 from routerchain.core.steps import Steps, threaded
 from routerchain.core.workers import workers_for
+from routerchain.routing.conversations.tracker import Tracker
 from routerchain.routing.doubts import doubted
-from routerchain.routing.follow_ups import FollowUps
 from routerchain.routing.keywords import Keywords
 
 
@@ -20,7 +20,7 @@ from routerchain.routing.keywords import Keywords
 class LocalRouter(Router):
     catalog: Catalog
     classifier: Classifier
-    follow_ups: FollowUps
+    tracker: Tracker
     is_remote: bool
     """True with the caller's own embeddings, which may wait for a provider."""
     keywords: Keywords
@@ -38,16 +38,41 @@ class LocalRouter(Router):
         classifier = Classifier.from_catalog(
             catalog, encoder, threshold=threshold, progress=progress
         )
-        follow_ups = FollowUps(catalog, classifier, encoder)
-        return cls(catalog, classifier, follow_ups, encoder.is_remote, Keywords(catalog))
+        keywords = Keywords(catalog)
+        tracker = Tracker(catalog, encoder, keywords)
+        return cls(catalog, classifier, tracker, encoder.is_remote, keywords)
 
     def with_threshold(self, threshold: float | None) -> Self:
         if threshold in (None, self.classifier.threshold):
             return self
         return replace(self, classifier=self.classifier.with_threshold(threshold))
 
+    def alone(self, questions: list[Question], embedded: Embedded) -> list[Decision]:
+        """The classifier's decision on each question's own words. It blocks."""
+        for question in filter(_has_turns, questions):
+            self.tracker.prefetch(question, embedded)
+        texts = [question.text for question in questions]
+        explain = any(question.explain for question in questions)
+        decisions = self.classifier.decide_many(texts, explain=explain, embedded=embedded)
+        return [
+            doubted(text, decision, self.catalog, self.classifier)
+            for text, decision in zip(texts, decisions, strict=True)
+        ]
+
+    def in_conversation(self, question: Question, alone: Decision, embedded: Embedded) -> Decision:
+        """Revise a decision made on the question's own words, whoever made it. It blocks."""
+        if not _has_turns(question):
+            return alone
+        return self.tracker.revise(question, alone, self.classifier, embedded)
+
     def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
-        return self.keywords.before(self._by_meaning, questions)
+        decisions = yield from self.keywords.before(self._by_meaning, questions)
+        self._settled(questions, decisions)
+        return decisions
+
+    def _settled(self, questions: list[Question], decisions: list[Decision]) -> None:
+        for question, decision in zip(questions, decisions, strict=True):
+            self.tracker.remember(question, decision, self.classifier.threshold)
 
     def _by_meaning(self, questions: list[Question]) -> Steps[list[Decision]]:
         characters = sum(len(question.text) for question in questions)
@@ -55,17 +80,11 @@ class LocalRouter(Router):
         decisions: list[Decision] = yield threaded(partial(self._classify, questions), workers)
         return decisions
 
-    def _classify(
-        self, questions: list[Question], embedded: Embedded | None = None
-    ) -> list[Decision]:
-        texts = [question.text for question in questions]
-        explain = any(question.explain for question in questions)
-        alone = self.classifier.decide_many(texts, explain=explain, embedded=embedded)
-        alone = [
-            doubted(text, decision, self.catalog, self.classifier)
-            for text, decision in zip(texts, alone, strict=True)
-        ]
-        return [
-            self.follow_ups.reconsider(question.text, decision, question.history)
-            for question, decision in zip(questions, alone, strict=True)
-        ]
+    def _classify(self, questions: list[Question]) -> list[Decision]:
+        embedded: Embedded = {}
+        pairs = zip(questions, self.alone(questions, embedded), strict=True)
+        return [self.in_conversation(question, alone, embedded) for question, alone in pairs]
+
+
+def _has_turns(question: Question) -> bool:
+    return bool(question.history.turns and question.text.strip())

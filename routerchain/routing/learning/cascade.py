@@ -42,7 +42,12 @@ class LearningCascade(Router):
 
     def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
         self.learner.keep_up()
-        return self.local.keywords.before(self._corrected_or_not, questions)
+        decisions = yield from self.local.keywords.before(self._corrected_or_not, questions)
+        self._settled(questions, decisions)
+        return decisions
+
+    def _settled(self, questions: list[Question], decisions: list[Decision]) -> None:
+        self.local._settled(questions, decisions)
 
     def _corrected_or_not(self, questions: list[Question]) -> Steps[list[Decision]]:
         corrected = [self._correction(question) for question in questions]
@@ -86,15 +91,25 @@ class LearningCascade(Router):
 
     def _attempts(self, questions: list[Question]) -> list[Attempt]:
         embedded: Embedded = {}
-        decisions = self.local._classify(questions, embedded)
-        return list(map(partial(self._attempt, embedded), questions, decisions))
+        decisions = self.local.alone(questions, embedded)
+        attempts = map(partial(self._attempt, embedded), questions, decisions)
+        return [self._in_conversation(embedded, attempt) for attempt in attempts]
+
+    def _in_conversation(self, embedded: Embedded, attempt: Attempt) -> Attempt:
+        """Where the LLM's answer may be owed to the conversation, it isn't a lesson."""
+        question = attempt.question
+        if not question.history:
+            return attempt
+        decision = self.local.in_conversation(question, attempt.decision, embedded)
+        if question.history.turns and decision.stands_alone:
+            return replace(attempt, decision=decision)
+        return Attempt(question, decision)
 
     def _attempt(self, embedded: Embedded, question: Question, first: Decision) -> Attempt:
         learner, text, caller = self.learner, question.text, question.caller
         is_readable = text.strip() and len(text) <= WHOLE_CHARACTERS
         student = learner.student(caller)
-        # In a conversation, the LLM's answer may be owed to what came before.
-        is_a_lesson = self.llm and question.teaches and not question.history
+        is_a_lesson = self.llm and question.teaches
         if not (is_readable and (student or is_a_lesson)) or self.local.classifier.is_example(text):
             return Attempt(question, first)
         poolings = learner.reader.embed(text, embedded)
@@ -113,8 +128,6 @@ class LearningCascade(Router):
         first, agrees = attempt.decision, opinion.destination == attempt.decision.destination
         if opinion.corrected:
             kind, reason = "corrected", "learned: a like question was corrected"
-        elif attempt.question.history and (first.sure or not agrees):
-            return attempt  # the student can't see the conversation
         elif first.sure:  # the student never overturns the catalog, but it may ask the LLM to
             if agrees or not (opinion.leaning and self.llm):
                 return attempt

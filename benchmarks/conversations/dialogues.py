@@ -1,0 +1,104 @@
+"""The conversations, their split into a tuning part and a held-out part, and playing them."""
+
+import json
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from routerchain import Catalog, Decision, Turn
+
+HELD_OUT_TOPICS = {"Flights", "Homes", "Music", "出租"}
+"""No conversation that touches one of these is tuned on."""
+UNSCORED = "unscored"
+
+
+class Said(NamedTuple):
+    text: str
+    answer: str
+    destination: str | None
+    kind: str
+
+
+@dataclass
+class Dialogues:
+    catalog: Catalog
+    routes: list
+    conversations: list
+
+    @classmethod
+    def load(cls, name, part, without=()):
+        """`part` is tuning, held-out or all. The topics in `without` lose their experts."""
+        folder = Path(os.environ["ROUTING_SETS"], name)
+        routes = json.loads((folder / "routes.json").read_text("utf-8"))
+        routes = [route for route in routes if route["name"] not in without]
+        lines = (folder / "conversations.jsonl").read_text("utf-8").split("\n")
+        conversations = []
+        for index, turns in enumerate(json.loads(line)["turns"] for line in lines if line):
+            topics = {turn.get("destination") for turn in turns}
+            is_tuning = index % 2 == 0 and not topics & HELD_OUT_TOPICS
+            if part == "all" or is_tuning == (part == "tuning"):
+                conversations.append(list(_labelled(turns, without)))
+        return cls(Catalog.from_prompt_infos(routes), routes, conversations)
+
+
+def _labelled(turns, without):
+    last = UNSCORED
+    for turn in turns:
+        name = turn.get("destination", UNSCORED)
+        name = None if name in without else name
+        if name == UNSCORED:
+            kind = UNSCORED
+        else:
+            kind = "unserved" if name is None else "stay" if name == last else "switch"
+            last = name
+        yield Said(turn["input"], turn["answer"], name, kind)
+
+
+def play(conversation, decide):
+    """Each turn's decision, given the router's own earlier ones."""
+    turns = []
+    for said in conversation:
+        decision = decide(said.text, turns)
+        yield said, decision
+        turns = [*turns, Turn(said.text, said.answer, decision)]
+
+
+def as_messages(turns):
+    return [replace(turn, decision=None) for turn in turns]
+
+
+class Case(NamedTuple):
+    turns: list
+    said: Said
+
+
+def own_cases(part):
+    """The cases of cases.yaml, by bundled catalog. Earlier turns have their right experts."""
+    halves = {"tuning": slice(0, None, 2), "held-out": slice(1, None, 2), "all": slice(None)}
+    catalogs = yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text("utf-8"))
+    return {
+        name: [
+            case for conversation in conversations[halves[part]] for case in _cases(conversation)
+        ]
+        for name, conversations in catalogs.items()
+    }
+
+
+def _cases(conversation):
+    def named(expert):
+        return None if expert == "default" else expert
+
+    turns = [
+        Turn(question, answer, Decision(named(expert), reason="labelled"))
+        for question, expert, answer in conversation["turns"]
+    ]
+    stays = named(conversation.get("stays", conversation["turns"][-1][1]))
+    for text in conversation["follow-ups"]:
+        yield Case(turns, Said(text, "", stays, "follow-ups"))
+    for text, expert in conversation["switches"].items():
+        yield Case(turns, Said(text, "", expert, "switches"))
+    for text in conversation["off-topic"]:
+        yield Case(turns, Said(text, "", None, "off-topic"))

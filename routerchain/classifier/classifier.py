@@ -117,7 +117,7 @@ class Classifier:
     def threshold(self) -> float:
         """The probability, from 0 to 1, that an expert must reach to get a question.
 
-        It can be set. No decision is `sure` with a confidence below it.
+        It can be set, and changes no probability. No decision is `sure` with a confidence below it.
 
         Example:
             ```python
@@ -287,16 +287,20 @@ class Classifier:
                 continue
             combined = combine([estimates[part] for part in passages[text]], len(self._names))
             exact = self._exact.get(text, self._exact.get(plain(text)))
+            if exact is None and not self._is_sure_of_an_expert(text, combined):
+                text, combined = self._respelt(text, combined, embedded) or (text, combined)
             made = self._decision(text, combined, exact)
-            if exact is None and not (made.sure and made.destination):
-                text, made = self._respelt(text, combined, embedded) or (text, made)
             decisions.append(replace(made, nearest=self.nearest(text)) if explain else made)
         return decisions
 
+    def _is_sure_of_an_expert(self, text: str, estimate: Estimate) -> bool:
+        chance = estimate.chances[: len(self._names)].max().item()
+        return self._certainty.of_label(text, chance, estimate.evidence)
+
     def _respelt(
         self, text: str, as_typed: Estimate, embedded: Embedded | None
-    ) -> tuple[str, Decision] | None:
-        """The question with its spelling corrected, and its decision, if that fits a label better.
+    ) -> tuple[str, Estimate] | None:
+        """The question with its spelling corrected, and its estimate, if that fits a label better.
 
         A long question has enough right words, and a provider gets only what the user typed.
         """
@@ -305,9 +309,7 @@ class Classifier:
         if (corrected := self._speller.correct(text)) == text:
             return None
         estimate = self._estimates([corrected], embedded)[corrected]
-        if estimate.chances.max() <= as_typed.chances.max():
-            return None
-        return corrected, self._decision(corrected, estimate)
+        return (corrected, estimate) if estimate.chances.max() > as_typed.chances.max() else None
 
     def _passages(self, text: str) -> list[str]:
         """The parts of a question that are encoded: a bounded number, whatever its length."""
@@ -323,10 +325,7 @@ class Classifier:
                 quick = early_exit.tier.probabilities(
                     static_features(text, self._encoder, self._vocabulary)
                 )
-                if (
-                    margin(quick) > early_exit.least_margin
-                    and quick[: len(self._names)].max() >= self.threshold
-                ):
+                if margin(quick) > early_exit.least_margin and quick.argmax() < len(self._names):
                     estimates[text] = Estimate(quick, self._certainty.quick_evidence(text))
         unsettled = [text for text in dict.fromkeys(texts) if text not in estimates]
         if unsettled:
@@ -344,6 +343,7 @@ class Classifier:
             yield extract_features(text, poolings.get(text, average), encoder, self._vocabulary)
 
     def _decision(self, text: str, estimate: Estimate, exact: int | None = None) -> Decision:
+        """Nothing else reads the threshold, so that one run shows what any other would give."""
         (chances, evidence), experts = estimate, len(self._names)
         order = (-chances[:experts]).argsort(kind="stable")[:SHORTLIST].tolist()
         if exact is not None:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from routerchain.catalog import Catalog, Expert
 from routerchain.classifier import Classifier
+from routerchain.classifier.classifier import DEFAULT_THRESHOLD
 from routerchain.classifier.examples import background
 from routerchain.core.decision import Decision
 from routerchain.core.terms import terms_of
@@ -69,7 +70,7 @@ def doubted(text: str, decision: Decision, catalog: Catalog, classifier: Classif
         return decision
     decision = replace(decision, reason=f"{decision.reason}, but {reason}", sure=False)
     if is_fixed and reason in (QUOTATION, NEGATION):
-        asked = classifier.decide(_asked_for(_as_read(text)))
+        asked = _alone(_asked_for(_as_read(text)), classifier)
         if asked.destination != decision.destination:
             return replace(decision, destination=None, confidence=0.5)
     return decision
@@ -82,12 +83,17 @@ def _reason(text: str, decision: Decision, catalog: Catalog, classifier: Classif
     if expert and (_wording("refusal").search(text) or _denies(text, expert)):
         return NEGATION
     if len(clauses := _clauses(text)) > 1:
-        alone = map(classifier.decide, _strays(clauses, decision, catalog))
+        alone = (_alone(clause, classifier) for clause in _strays(clauses, decision, catalog))
         if _adds_a_request(clauses) or any(_goes_elsewhere(each, decision) for each in alone):
             return TWO_REQUESTS
     if expert and expert.response is not None and _is_near_miss(text, expert, decision.confidence):
         return NEAR_MISS
     return None
+
+
+def _alone(part: str, classifier: Classifier) -> Decision:
+    """Where a part of a question points. A doubt is about wording, whatever the threshold is."""
+    return classifier.with_threshold(DEFAULT_THRESHOLD).decide(part)
 
 
 def _quotation(text: str) -> re.Match[str] | None:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from routerchain.catalog.expert import DEFAULT, Expert
@@ -69,6 +69,7 @@ def read_path(path: Path) -> Contents:
         else:
             node = parse_data(read_source(path), path.suffix)
             read_prompt_infos(node, path.parent, path, contents)
+            contents.problems += _unused_settings(path, contents.settings)
     return contents
 
 
@@ -178,6 +179,30 @@ def _read_settings_file(folder: Path, files: list[Path], contents: Contents) -> 
         with reporting(report):
             node = parse_data(read_source(confined(folder, path, DATA_SUFFIXES)), ".yaml")
             contents.settings = read_settings(Fields(node, SETTINGS_KEYS, report))
+
+
+def _unused_settings(file: Path, own: Settings) -> Iterator[Problem]:
+    """Warnings of a catalog.yaml beside a one-file catalog, where it says what that file doesn't.
+
+    It isn't applied, since it may be the folder's own, or be meant for another file there.
+    """
+    for path in map(file.with_name, SETTINGS_FILES):
+        if path.is_file() and not path.samefile(file) and _has_other_settings(path, own):
+            message = f"These settings are not used, because the catalog {file.name} is one file."
+            fix = f"Put them at the top of {file.name}, with its list of experts under 'experts'."
+            yield Problem(path, None, message, fix, warning=True)
+
+
+def _has_other_settings(path: Path, own: Settings) -> bool:
+    report = Report(path)
+    with reporting(report):
+        node = parse_data(read_source(confined(path.parent, path, DATA_SUFFIXES)), ".yaml")
+        if node.value is None or isinstance(node.value, list) or "experts" in node.value:
+            return False  # it is empty, or a catalog of its own
+        theirs = asdict(read_settings(Fields(node, SETTINGS_KEYS, report)))
+        if any(theirs.get(key) != asdict(own).get(key) for key in node.value):
+            return True
+    return bool(report.problems)
 
 
 def _read_markdown(folder: Path, path: Path, report: Report) -> Expert | None:

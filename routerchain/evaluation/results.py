@@ -19,6 +19,7 @@ class Evaluation(Scores):
         outcomes: Each case, with the decision that was made for it.
         own_tests: Whether the cases are the catalog's `tests`, of which every one must pass.
         min_accuracy: The accuracy below which the evaluation fails.
+        threshold: The embedding router's threshold. It is None for any other router.
 
     Example:
         ```python

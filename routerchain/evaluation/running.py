@@ -64,14 +64,14 @@ def evaluate(
 
     if router == "embedding":
         local = LocalRouter.from_catalog(catalog, embeddings, progress=progress)
-        outcomes = _classified(local, loaded, progress)
+        outcomes, threshold = _classified(local, loaded, progress), local.classifier.threshold
     else:
         from routerchain.evaluation.metering import metered  # only this path needs LangChain
 
         routed = metered(router, catalog, llm, embeddings, loaded)
-        outcomes = list(tracked(routed, len(loaded), "Routing", progress))
+        outcomes, threshold = list(tracked(routed, len(loaded), "Routing", progress)), None
     name = router if isinstance(router, str) else type(router).__name__
-    return Evaluation(catalog, name, outcomes, cases is None, min_accuracy)
+    return Evaluation(catalog, name, outcomes, cases is None, min_accuracy, threshold)
 
 
 def decide_all(
@@ -101,4 +101,7 @@ def _classified(router: LocalRouter, cases: list[Case], progress: bool | None) -
     ):
         decision = replace(miss.decision, nearest=router.classifier.nearest(miss.case.input))
         outcomes[index] = replace(miss, decision=decision)
-    return [outcomes[index] for index in range(len(cases))]
+    return [
+        replace(outcome, candidate=router.candidate(outcome.case.input, outcome.decision))
+        for _, outcome in sorted(outcomes.items())
+    ]

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from routerchain.catalog import Catalog
@@ -13,6 +12,8 @@ from routerchain.catalog.names import text_key
 from routerchain.core.decision import Decision
 from routerchain.evaluation.cases import Case
 from routerchain.evaluation.wording import counted, one_line
+
+_THRESHOLDS = [step / 100 for step in range(101)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,8 @@ class Outcome:
     llm_calls: int = 0
     failure: str | None = None
     """How the model's provider failed, if it did."""
+    candidate: tuple[str, float] | None = None
+    """The expert that the embedding router gives it to, at any threshold up to this probability."""
 
     @property
     def expected(self) -> str:
@@ -82,11 +85,11 @@ class Score(NamedTuple):
 
 
 class Point(NamedTuple):
-    """The figures if a case went to its best expert whenever that scored `threshold` or more."""
+    """The figures of a run with this threshold. `precision` is None if no case is routed."""
 
     threshold: float
     coverage: float
-    precision: float
+    precision: float | None
     accuracy: float
 
 
@@ -100,6 +103,8 @@ class Scores:
     own_tests: bool
     """Whether the cases are the catalog's `tests`, of which every one must pass."""
     min_accuracy: float | None = None
+    threshold: float | None = None
+    """The embedding router's. No other router's decisions follow from a threshold alone."""
 
     @property
     def passed(self) -> bool:
@@ -169,26 +174,26 @@ class Scores:
             for name, count in right.items()
         }
 
-    @property
+    @cached_property
     def curve(self) -> list[Point]:
-        """Coverage against precision, as the threshold falls in steps of 0.01."""
-        best = [
-            (int(score * 100) / 100, name == outcome.expected, outcome.expected == DEFAULT)
-            for outcome in self.outcomes
-            for name, score in outcome.decision.ranking[:1]
-            if outcome.actual
-        ]
+        """What a rerun gives at each threshold from 1 to 0. Only the embedding router has one."""
+        if self.threshold is None:
+            return []
+        waiting = sorted(
+            (each.candidate[1], each.candidate[0] == each.expected, each.expected == DEFAULT)
+            for each in self.outcomes
+            if each.candidate
+        )
         cases, points, routed, right = len(self.outcomes), [], 0, 0
-        fell_back = sum(each.expected == DEFAULT for each in self.outcomes if each.actual)
-        for threshold, step in groupby(sorted(best, reverse=True), key=lambda row: row[0]):
-            for _, is_right, should_fall_back in step:
-                routed, right, fell_back = (
-                    routed + 1,
-                    right + is_right,
-                    fell_back - should_fall_back,
-                )
+        fell_back = self.experts[DEFAULT].cases
+        for threshold in sorted({self.threshold, *_THRESHOLDS}, reverse=True):
+            while waiting and waiting[-1][0] >= threshold:
+                _, is_right, should_fall_back = waiting.pop()
+                routed += 1
+                right += is_right
+                fell_back -= should_fall_back
             accuracy = (right + fell_back) / cases
-            points.append(Point(threshold, routed / cases, right / routed, accuracy))
+            points.append(Point(threshold, routed / cases, _share(right, routed), accuracy))
         return points
 
     @cached_property
@@ -214,6 +219,7 @@ class Scores:
         return {
             "passed": self.passed,
             "router": self.router,
+            "threshold": self.threshold,
             "cases": len(self.outcomes),
             "accuracy": self.accuracy,
             "fallback_recall": self.fallback_recall,

@@ -65,6 +65,20 @@ class LocalRouter(Router):
             return alone
         return self.tracker.revise(question, alone, self.classifier, embedded)
 
+    def candidate(self, text: str, decision: Decision) -> tuple[str, float] | None:
+        """The expert that gets a question at every threshold up to the probability beside it.
+
+        `decision` is this router's, with no history. None means that no threshold routes it.
+        """
+        if not decision.ranking:
+            return None
+        name, chance = decision.ranking[0]
+        # Only the default's own examples, and a fixed response that is withheld, always fall back.
+        may_be_barred = chance == 0 or self.catalog[name].response is not None
+        if decision.destination is None and may_be_barred:
+            return (name, chance) if self.with_threshold(0).decide(text).destination else None
+        return name, chance
+
     def _decisions(self, questions: list[Question]) -> Steps[list[Decision]]:
         decisions = yield from self.keywords.before(self._by_meaning, questions)
         self._settled(questions, decisions)

@@ -1,10 +1,18 @@
 """Answer tests as one HTML page, in the routing report's style."""
 
 from importlib.resources import files
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
-from routerchain.evaluation import reports
 from routerchain.evaluation.answers.outcomes import AnswerOutcome, AnswerScores, Status
+from routerchain.evaluation.reports.document import (
+    badge,
+    cards,
+    document,
+    header,
+    name_of,
+    section,
+    table,
+)
 from routerchain.evaluation.reports.markup import tag
 from routerchain.evaluation.wording import counted, one_line, some
 
@@ -12,27 +20,17 @@ _WORST_FIRST: tuple[Status, ...] = ("failed", "error", "passed")
 
 
 def html_report(scores: AnswerScores) -> str:
-    style = "".join(
-        files(p).joinpath("page.css").read_text("utf-8") for p in (reports, __package__)
-    )
-    name = scores.catalog.path.resolve().name if scores.catalog.path else "catalog"
-    policy = "default-src 'none'; style-src 'unsafe-inline'"
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{name}: answer tests"),
-        tag("style", style),
-    )
     outcomes = sorted(scores.outcomes, key=lambda outcome: _WORST_FIRST.index(outcome.status))
-    about = tag("p", "Failures and errors come first. Open any test for its conversation.")
-    tests = tag("section", tag("h2", "Tests"), about, *map(_test, outcomes), id="tests")
-    body = tag("body", _heading(scores, name), tag("main", tests, _experts(scores)))
-    return f"<!doctype html>\n{tostring(tag('html', head, body, lang='en'), 'unicode', 'html')}\n"
+    about = "Failures and errors come first. Open any test for its conversation."
+    return document(
+        f"{name_of(scores.catalog)}: answer tests",
+        _header(scores),
+        tag("main", section("tests", "Tests", about, *map(_test, outcomes)), _experts(scores)),
+        style=files(__package__).joinpath("page.css").read_text("utf-8"),
+    )
 
 
-def _heading(scores: AnswerScores, name: str) -> Element:
+def _header(scores: AnswerScores) -> Element:
     tests, usage = len(scores.outcomes), scores.usage
     failures, errors = len(scores.failures), len(scores.errors)
     figures = [
@@ -42,23 +40,17 @@ def _heading(scores: AnswerScores, name: str) -> Element:
         ("Model calls", usage.calls, f"and {usage.cached:,} from the cache"),
         ("Tokens", usage.tokens, usage.about_tokens),
     ]
-    cards = (
-        tag("div", tag("dt", label), tag("dd", f"{value:,}"), tag("dd", detail, class_="quiet"))
-        for label, value, detail in figures
-    )
-    return tag(
-        "header",
-        tag("h1", name, _badge("failed" if failures else "error" if errors else "passed")),
-        tag("p", f"{counted(tests, 'answer test')} · {scores.router} router"),
-        tag("dl", *cards, class_="figures"),
+    return header(
+        name_of(scores.catalog),
+        "failed" if failures else "error" if errors else "passed",
+        [counted(tests, "answer test"), f"{scores.router} router"],
+        cards((label, f"{value:,}", detail) for label, value, detail in figures),
     )
 
 
 def _test(outcome: AnswerOutcome) -> Element:
     expert, test = outcome.case
-    title = tag(
-        "summary", _badge(outcome.status), tag("b", expert.name), f" {one_line(test.title)}"
-    )
+    title = tag("summary", badge(outcome.status), tag("b", expert.name), f" {one_line(test.title)}")
     said = (
         part
         for speaker, text in outcome.transcript()
@@ -75,7 +67,6 @@ def _test(outcome: AnswerOutcome) -> Element:
 
 
 def _experts(scores: AnswerScores) -> Element:
-    head = tag("tr", *(tag("th", text) for text in ("Expert", "Failed", "Errors", "Passed")))
     rows = (
         tag("tr", tag("td", name), *(tag("td", f"{counts[status]:,}") for status in _WORST_FIRST))
         for name, counts in scores.experts.items()
@@ -83,9 +74,5 @@ def _experts(scores: AnswerScores) -> Element:
     about = "Every expert has answer tests."
     if scores.untested:
         about = f"These have no answer tests: {some(scores.untested)}."
-    table = tag("table", tag("thead", head), tag("tbody", *rows))
-    return tag("section", tag("h2", "Experts"), tag("p", about), table, id="tested")
-
-
-def _badge(status: Status) -> Element:
-    return tag("span", status, class_=f"badge {status}")
+    headings = "Expert", "Failed", "Errors", "Passed"
+    return section("tested", "Experts", about, table(headings, rows))

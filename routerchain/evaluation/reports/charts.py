@@ -1,16 +1,15 @@
 """The two charts of the HTML report."""
 
-import math
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from routerchain.catalog.expert import DEFAULT
-from routerchain.evaluation.reports.markup import tag
-from routerchain.evaluation.scores import Scores
-from routerchain.evaluation.wording import percent
+from routerchain.evaluation.reports.markup import breakable, tag
+from routerchain.evaluation.scores import Point, Scores
 
 _ROOMY_MATRIX = 10
-_LEAST_COVERAGE = 0.02
-_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 500, 14, 270
+_LABEL_END = 18
+_LINES = ("accuracy", "coverage", "precision")
 
 
 def confusion_matrix(evaluation: Scores) -> Element:
@@ -24,10 +23,11 @@ def confusion_matrix(evaluation: Scores) -> Element:
 
     cells = [tag("span", class_="corner")]
     for name, place in places.items():
-        cells.append(tag("span", name, title=name, class_="row", style=f"grid-row:{place}"))
-        cells.append(tag("span", name, title=name, class_="column", style=f"grid-column:{place}"))
-    for (expected, actual), count in evaluation.confusion.items():
-        cases = evaluation.experts[expected].cases
+        for kind in ("row", "column"):
+            label = tag("span", *breakable(_shortened(name)))
+            cells.append(tag("span", label, title=name, class_=kind, style=f"grid-{kind}:{place}"))
+    for expected, actual in sorted(evaluation.confusion, key=lambda pair: [*map(places.get, pair)]):
+        count, cases = evaluation.confusion[expected, actual], evaluation.experts[expected].cases
         share = count / cases
         wrong = {} if expected == actual else {"data_from": expected, "data_to": actual}
         cell = tag(
@@ -41,45 +41,42 @@ def confusion_matrix(evaluation: Scores) -> Element:
         cells.append(cell)
     size = "roomy" if len(names) <= _ROOMY_MATRIX else "dense"
     grid = tag("div", *cells, class_=f"matrix {size}", style=f"--experts:{len(names)}")
-    return tag("div", grid, class_="scroll", tabindex=0)
+    return tag("div", grid, class_="scroll")
 
 
-def coverage_curve(evaluation: Scores) -> Element:
-    # The first points rest on a handful of cases, and one miss there would set the whole scale.
-    points = [point for point in evaluation.curve if point.coverage >= _LEAST_COVERAGE]
-    precision = evaluation.precision
-    lowest = min(
-        [0.9, *(point.precision for point in points), 1 if precision is None else precision]
+def threshold_chart(points: Sequence[Point], now: Point) -> list[Element]:
+    """A legend and a plot. Only the lines stretch, so that the text is legible at any width."""
+    lines = tag(
+        "svg",
+        *(_line(points, name) for name in _LINES),
+        viewBox="0 0 1 1",
+        preserveAspectRatio="none",
     )
-    floor = math.floor(lowest * 5) / 5
-
-    def x(coverage: float) -> float:
-        return round(_LEFT + coverage * (_RIGHT - _LEFT), 1)
-
-    def y(share: float) -> float:
-        return round(_TOP + (1 - share) / (1 - floor) * (_BOTTOM - _TOP), 1)
-
-    def dot(coverage: float, share: float, label: str, kind: str) -> Element:
-        title = tag("title", f"{label}: coverage {percent(coverage)}, precision {percent(share)}")
-        return tag("circle", title, cx=x(coverage), cy=y(share), r=5, class_=kind)
-
-    parts = [
-        tag("text", "Coverage", x=x(0.5), y=_BOTTOM + 40),
-        tag("text", "Precision", transform=f"translate(12 {(_TOP + _BOTTOM) / 2}) rotate(-90)"),
-    ]
-    for step in (0, 0.25, 0.5, 0.75, 1):
-        share = floor + step * (1 - floor)
-        parts += [
-            tag("line", x1=_LEFT, x2=_RIGHT, y1=y(share), y2=y(share)),
-            tag("text", f"{share:.0%}", x=_LEFT - 22, y=y(share) + 4),
-            tag("text", f"{step:.0%}", x=x(step), y=_BOTTOM + 20),
+    axes = []
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        x, y = f"{share:.0%}", f"{1 - share:.0%}"
+        axes += [
+            tag("line", x1=0, x2="100%", y1=y, y2=y),
+            tag("text", x, x=-22, y=y, dy=4),
+            tag("text", f"{share:g}", x=x, y="100%", dy=18),
         ]
-    line = " ".join(f"{x(point.coverage)},{y(point.precision)}" for point in points)
-    parts.append(tag("polyline", points=line))
-    parts += (dot(p.coverage, p.precision, f"Threshold {p.threshold:g}", "step") for p in points)
-    if precision is not None:
-        now = evaluation.coverage
-        parts.append(dot(now, precision, "This run", "now"))
-        parts.append(tag("text", "this run", x=x(now) - 34, y=y(precision) + 16, class_="now"))
-    label = "Precision at each level of coverage"
-    return tag("svg", *parts, viewBox="0 0 520 316", role="img", aria_label=label)
+    x = f"{now.threshold:.1%}"
+    markers = [
+        tag("text", "this run", x=x, y=-8),
+        *(tag("line", x1=x, x2=x, y1=0, y2="100%", class_=kind) for kind in ("now", "chosen")),
+    ]
+    label = "Accuracy, coverage and precision at each threshold"
+    legend = (tag("li", name.capitalize(), class_=name) for name in _LINES)
+    plot = tag("svg", *axes, *markers, lines, role="img", aria_label=label)
+    return [tag("ul", *legend, class_="legend"), plot]
+
+
+def _line(points: Sequence[Point], figure: str) -> Element:
+    shares = ((point.threshold, getattr(point, figure)) for point in points)
+    corners = (f"{x},{1 - share:.4f}" for x, share in shares if share is not None)
+    return tag("polyline", points=" ".join(corners), class_=figure)
+
+
+def _shortened(name: str) -> str:
+    """Names that are alike differ at one end or the other, so it is the middle that goes."""
+    return f"{name[:_LABEL_END]}…{name[-_LABEL_END:]}" if len(name) > 2 * _LABEL_END + 1 else name

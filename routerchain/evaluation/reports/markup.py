@@ -1,5 +1,6 @@
 """Building XML and HTML as trees, so that users' text can only ever be text."""
 
+import re
 from xml.etree.ElementTree import Element
 
 from routerchain.evaluation.wording import visible
@@ -19,3 +20,9 @@ def tag(kind: str, /, *children: Element | str, **attributes: object) -> Element
         else:
             element.text = (element.text or "") + visible(child)
     return element
+
+
+def breakable(name: str) -> list[Element | str]:
+    """A name that may wrap after each underscore, before it must wrap inside a word."""
+    first, *rest = re.split("(?<=_)", name)
+    return [first, *(piece for part in rest for piece in (tag("wbr"), part))]

@@ -67,6 +67,7 @@ def eval_(
     """Route questions whose expert is known, or test what the experts say."""
     _prepare(junit, "--junit", (".xml",))
     _prepare(html, "--html", (".html", ".htm"))
+    _retire(junit, html)
     if answers and (cases or min_accuracy is not None):
         raise InputError("A file of cases and --min-accuracy are for routes. Run those apart.")
     if expert and not answers:
@@ -108,6 +109,17 @@ def _prepare(path: Path | None, option: str, suffixes: tuple[str, ...]) -> None:
     if path.exists() and not (path.is_file() and path.suffix.lower() in suffixes):
         raise InputError(f"{option} would overwrite {path}. Give it a name ending {suffixes[0]}.")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def _retire(junit: Path | None, html: Path | None) -> None:
+    """An earlier run's "passed" must not outlive a run that stops, even one that is killed."""
+    from routerchain.evaluation.reports.document import unfinished_page
+    from routerchain.evaluation.reports.junit import unfinished_junit
+
+    why = "The latest run is still going, or it stopped. If it stopped, its output says why."
+    for path, unfinished in (junit, unfinished_junit), (html, unfinished_page):
+        if path and path.exists():
+            write_atomically(path, unfinished(why).encode())
 
 
 def _misses(evaluation: "Evaluation") -> Iterator[str]:

@@ -32,7 +32,7 @@ def test_the_figures():
     assert evaluation.experts["billing"] == (3, 2 / 3, 2 / 3)
     assert evaluation.experts["returns"] == (1, 1 / 2, 1)
     assert evaluation.experts["shipping"] == (0, None, None)
-    assert evaluation.curve[-1][1:] == (1, 3 / 6, 3 / 6)
+    assert evaluation.curve[-1] == (0, 5 / 6, 3 / 5, 4 / 6)  # the joke is the default's example
     assert evaluation.llm_calls == 0
     assert 0 < evaluation.latency_ms["median"] <= evaluation.latency_ms["p95"]
     assert "also examples" in evaluation.notes[0]
@@ -120,6 +120,17 @@ def test_a_file_fails_only_below_the_minimum(write, cli, tmp_path):
     ]
     suite = ElementTree.parse(tmp_path / "out/junit.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures"), suite.get("errors")) == ("7", "3", "0")
+
+
+@pytest.mark.parametrize("kind", [[], ["--answers"]])
+def test_a_run_that_stops_leaves_no_earlier_verdict(write, cli, kind):
+    earlier = evaluate("support", CASES[:1], min_accuracy=1)
+    page, junit = write("a.html", earlier.to_html()), write("a.xml", earlier.to_junit())
+    write("desk/poet.md", "---\ndescripton: Poems\n---\n")
+    assert cli("eval", "-c", "desk", "--html", "a.html", "--junit", "a.xml", *kind).returncode == 2
+    assert "No result" in page.read_text()
+    assert ">passed<" not in page.read_text()
+    assert ElementTree.parse(junit).getroot().get("errors") == "1"
 
 
 def test_a_report_never_replaces_the_cases(write, cli):

@@ -31,8 +31,8 @@ def document(title: str, *body: Element, style: str = "", script: str = "") -> s
 
 def unfinished_page(why: str) -> str:
     """Stands in for the report of a run that has no result."""
-    title = "The run did not finish"
-    return document(title, header(title, "failed", [], tag("pre", why, class_="note")))
+    title = "No result"
+    return document(title, header(title, None, [], tag("p", why, class_="note")))
 
 
 def asset(name: str) -> str:

@@ -19,6 +19,13 @@ def junit_report(evaluation: Scores) -> str:
     return junit_document("routerchain", tests, {"router": evaluation.router})
 
 
+def unfinished_junit(why: str) -> str:
+    """Stands in for the report of a run that has no result."""
+    error = tag("error", message=why)
+    test = tag("testcase", error, classname="routerchain", name="the run finishes")
+    return junit_document("routerchain", [test], {})
+
+
 def junit_document(suite: str, tests: list[Element], properties: Mapping[str, object]) -> str:
     seen: Counter[str] = Counter()
     for test in tests:

@@ -17,7 +17,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS, TURNS = 40, 5
+ROUNDS, TURNS = 30, 4
 QUESTION = "I was charged twice on my card"
 
 
@@ -81,7 +81,7 @@ def compare(other):
 
     with Provider() as provider, tempfile.TemporaryDirectory() as catalog:
         Path(catalog, "billing.md").write_text("---\ndescription: Bills\n---\nYou handle billing.")
-        provider.always = "A short answer of a few words."
+        provider.always = "This is an answer of the usual length. " * 5
         urls = dict.fromkeys(["OPENAI_BASE_URL", "OPENAI_API_BASE"], provider.url)
         workers = [
             subprocess.Popen(

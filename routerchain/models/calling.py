@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, Literal
 
 from langchain_core.exceptions import IncompleteStreamError
@@ -150,8 +151,23 @@ def _broke_off(said: Any, watched: Mapping[str, Any]) -> bool:
 
 def _joined(pieces: list[Any]) -> Any:
     if pieces and all(isinstance(piece, AIMessageChunk) for piece in pieces):
-        return message_chunk_to_message(add_ai_message_chunks(*pieces))
+        return message_chunk_to_message(add_ai_message_chunks(*_folded(pieces)))
     return pieces[0] if len(pieces) == 1 else "".join(map(text_of, pieces))
+
+
+def _folded(chunks: list[AIMessageChunk]) -> Iterator[AIMessageChunk]:
+    """With each run of bare tokens as one chunk: merging every field of each is slow."""
+    for is_bare, group in groupby(chunks, _is_bare):
+        run = list(group)
+        if is_bare:
+            run = [run[0].model_copy(update={"content": "".join(str(c.content) for c in run)})]
+        yield from run
+
+
+def _is_bare(chunk: AIMessageChunk) -> bool:
+    more = chunk.additional_kwargs or chunk.tool_call_chunks or chunk.usage_metadata
+    is_text = isinstance(chunk.content, str) and not (more or chunk.chunk_position)
+    return is_text and chunk.response_metadata.keys() <= {"model_provider"}
 
 
 def _reasoning_in(said: Any) -> str:

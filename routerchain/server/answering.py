@@ -99,7 +99,7 @@ class Answering:
         try:
             answer = yield from self._assistant.respond(self._request, self._run)
         except BaseException as error:
-            acts = {key: vars(error)[key] for key in ("tool_runs", "handoff") if key in vars(error)}
+            acts = {k: v for k, v in vars(error).items() if k in ("tool_runs", "handoff")}
             self._scope["acts"] = self._as_told(acts)  # for the error that the guard will send
             raise
         yield Rest({"reasoning": answer.reasoning, "text": answer.text, "answer": answer})

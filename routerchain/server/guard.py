@@ -112,7 +112,7 @@ class _Exchange:
         given = self.headers.get("x-request-id", "")  # as a proxy in front may have named it
         self.id = given if _AN_ID.fullmatch(given) else f"req_{secrets.token_hex(12)}"
         self.status = 0
-        self._finished = False
+        self._finished, self._renew_at = False, 0.0
         self._deadline: asyncio.Timeout | None = None
 
     async def run(self, app: ASGIApp) -> None:
@@ -132,7 +132,7 @@ class _Exchange:
             headers = [*message["headers"], *_HEADERS, (b"x-request-id", self.id.encode())]
             message = {**message, "headers": headers}
         elif message.get("more_body"):
-            self._cancel_in(self._timeout)
+            self._renew()
         else:
             self._finished = True
         await self._send(message)
@@ -169,6 +169,13 @@ class _Exchange:
         if not self._finished:
             self._cancel_in(0)
             self.status, self._finished = CLIENT_LEFT, True
+
+    def _renew(self) -> None:
+        """Not for every token, since moving a timer costs as much as sending one."""
+        if (now := time.monotonic()) >= self._renew_at:
+            slack = self._timeout / 100
+            self._renew_at = now + slack
+            self._cancel_in(self._timeout + slack)
 
     def _cancel_in(self, seconds: float) -> None:
         if self._deadline and not self._deadline.expired() and not self._finished:

@@ -127,7 +127,7 @@ class Assistant:
             # A person needs somewhere to read and reply, so the conversation is given a session.
             request = replace(request, session=f"{request.owner}handoff-{secrets.token_hex(12)}")
             for earlier in (request.history or History()).turns:
-                yield from self._store(request, earlier, None)
+                yield from self._store(request, replace(earlier, handoff=None), None)
         state = handoff.state("started", request.session, answer.decision.destination)
         answer = replace(answer, handoff=state)
         is_first = yield from self._store(request, replace(turn, handoff="started"), begun)

@@ -18,6 +18,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp
 
 from routerchain import limits
 from routerchain.answering.request import Request
@@ -133,9 +134,14 @@ class _Turn:
         if why := self.refused.get(call["id"]):
             result = failed(call, why)
         else:
-            result = yield from guarded(request, handler, tool_seconds(self.request.timeout))
+            try:
+                result = yield from guarded(request, handler, tool_seconds(self.request.timeout))
+            except GraphBubbleUp:  # on resuming, the turn's other calls would be made again
+                result = None
         if not isinstance(result, ToolMessage):
-            result = failed(call, f"The tool {call['name']} returned a Command, not a result.")
+            result = failed(
+                call, f"The tool {call['name']} tried to pause or steer a graph, and can't here."
+            )
         self.runs[call["id"]].update(tool_run(call, result, request.tool))
         return result
 

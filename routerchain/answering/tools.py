@@ -100,6 +100,7 @@ def guarded(request: Any, handler: Callable[[Any], Any], seconds: float) -> Step
 
 
 def failed(call: Mapping[str, Any], why: str) -> ToolMessage:
+    why = clip(well_formed(why), limits.TOOL_RESULT_CHARACTERS)
     return ToolMessage(why, name=call["name"], tool_call_id=call["id"], status="error")
 
 

@@ -41,8 +41,16 @@ def check(
             say(f"{place}: {level}: {problem.message}\n    {problem.fix}")
         found = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
         say(f"{catalog}: {found if problems else 'no problems'}.")
+        if supplied is None and _names_tools(catalog):
+            say("The names of tools weren't checked. Add --tools MODULE or --mcp FILE.")
         say_if_bundled(catalog)
     raise typer.Exit(0 if passed else 1)
+
+
+def _names_tools(catalog: str) -> bool:
+    from routerchain.catalog import Catalog
+
+    return any(expert.tools for expert in Catalog.inspect(catalog)[0].with_default())
 
 
 def say_if_bundled(catalog: str) -> None:

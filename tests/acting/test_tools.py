@@ -7,6 +7,7 @@ import pytest
 from langchain.tools import ToolRuntime
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, ToolException, tool
+from langgraph.types import interrupt
 
 from routerchain import (
     CatalogError,
@@ -127,6 +128,32 @@ def test_no_exception_of_a_tool_ends_the_program(chain_with, provider, call, err
 
     provider.script += [calling("quits"), "Sorry."]
     assert "The tool quits failed" in call(chain_with(quits), "orders")["tool_runs"][0]["error"]
+
+
+def test_a_tool_cannot_pause_the_turn(chain_with, provider, call):
+    def approve() -> str:
+        """Asks first."""
+        return interrupt("May I?")
+
+    provider.script += [calling("approve"), "Sorry."]
+    result = call(chain_with(approve), "orders")
+    assert (result["text"], "tried to pause" in result["tool_runs"][0]["error"]) == ("Sorry.", True)
+
+
+def test_sessions_at_once_keep_their_own_calls(chain_with, provider):
+    def whose(config: RunnableConfig) -> str:
+        """Who asks."""
+        return config["configurable"]["session_id"]
+
+    def reply(handler, body):
+        last = body["messages"][-1]
+        return calling("whose") if last["role"] == "user" else last["content"]
+
+    provider.always, chain, names = reply, chain_with(whose), list("abcdefgh")
+    arguments = ["orders"] * len(names), list(map(session, names))
+    for results in (chain.batch(*arguments), asyncio.run(chain.abatch(*arguments))):
+        assert [each["text"] for each in results] == names
+        assert [run["result"] for each in results for run in each["tool_runs"]] == names
 
 
 def test_what_the_model_can_mend_is_told_to_it(chain_with, provider):

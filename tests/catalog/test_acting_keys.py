@@ -115,3 +115,10 @@ def test_two_experts_cannot_share_a_keyword(problems):
     expert = "---\ndescription: a\nkeywords: [{}]\n---\nHello"
     (problem,) = problems({"a.md": expert.format("Refund"), "b.md": expert.format("refund")})
     assert problem.startswith("b.md:3: 'refund' is already a keyword of 'a'.")
+
+
+def test_a_bare_default_may_have_such_words_in_its_prompt(folder):
+    prompt = "Be brief.\noutput: one line\ntools: none"
+    assert (
+        Catalog.load(folder({"ticket.md": TICKET, "default.md": prompt})).default.prompt == prompt
+    )

@@ -39,6 +39,10 @@ def test_a_chat_waits_until_it_is_handed_back(cli, provider, tmp_path):
     assert transcript.endswith("you: poet\n\nperson: Sorted.\n\n[handed back]\n\n")
 
 
+def test_check_says_when_it_was_given_no_tools(cli):
+    assert "The names of tools weren't checked." in cli("check", "-c", "desk").stdout
+
+
 def test_check_finds_a_tool_that_the_module_only_imports(cli, tmp_path):
     write_catalog(desk("remove"), tmp_path / "other")
     done = cli("check", "-c", "other", "--tools", "shop.py")

@@ -70,4 +70,5 @@ def visit(shop, staff, provider):
     staff.post(f"/handoffs/{waiting['id']}/reply", json={"text": "Sorted."}).raise_for_status()
     staff.delete(f"/handoffs/{waiting['id']}").raise_for_status()
     assert ask("How long is the warranty?").model == "routerchain/policies"
-    assert "Sorted." in provider.prompts[-1]
+    said = {"role": "assistant", "content": "Sorted."}
+    assert any(said in request["messages"] for request in provider.requests)

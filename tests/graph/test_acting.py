@@ -4,6 +4,7 @@ import pytest
 from langchain.agents import create_agent
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command, interrupt
 
 from routerchain import CatalogError, ExpertMiddleware, OutputError, catalog_graph, limits
 from tests.support.desk import calling, desk, offered, order_status, refund
@@ -108,3 +109,15 @@ def test_an_agent_that_lacks_a_named_tool_says_so(chat):
     agent = create_agent(chat, [refund], middleware=[ExpertMiddleware(desk("order_status"))])
     with pytest.raises(CatalogError, match="'order_status', which is not supplied"):
         agent.invoke({"messages": ["orders"]})
+
+
+def test_an_agents_tool_can_wait_for_approval(chat, provider):
+    def approve() -> str:
+        """Asks first."""
+        return interrupt("May I?")
+
+    middleware = ExpertMiddleware(desk("approve"), tools=[approve])
+    agent = create_agent(chat, middleware=[middleware], checkpointer=InMemorySaver())
+    provider.script += [calling("approve"), "Done."]
+    assert agent.invoke({"messages": ["orders"]}, THREAD)["__interrupt__"][0].value == "May I?"
+    assert agent.invoke(Command(resume="Yes"), THREAD)["tool_runs"][0]["result"] == "Yes"

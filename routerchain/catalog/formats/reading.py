@@ -42,7 +42,10 @@ SETTINGS_FILES = ("catalog.yaml", "catalog.yml")
 INFO_KEYS = (*EXPERT_KEYS, "prompt_template")
 README = re.compile(r"readme(?:[._-][a-z]{2}(?:[_-][a-z]+)?)?", re.IGNORECASE)
 _PROJECT_FILES = ("CHANGELOG", "CONTRIBUTING", "LICENSE")
-_HEADER_KEY = re.compile(rf"^(?:{'|'.join(EXPERT_KEYS)}):", re.MULTILINE)
+_AT_HOME_IN_A_PROMPT = ("tools", "output", "keywords", "answers")
+_HEADER_KEY = re.compile(
+    rf"^(?:{'|'.join(key for key in EXPERT_KEYS if key not in _AT_HOME_IN_A_PROMPT)}):", re.M
+)
 
 
 @dataclass(slots=True)

@@ -181,11 +181,9 @@ def answerers_for(
 
 
 def _for_a_model(prompt: Prompt, request: Request) -> list[BaseMessage]:
-    from langchain_core.messages import convert_to_messages
+    from routerchain.models.messages import ROLES, reworded
 
-    from routerchain.models.messages import reworded
-
-    messages = convert_to_messages(prompt.messages)
+    messages = [ROLES[role](content=text) for role, text in prompt.messages]
     if request.message is not None:
         messages[-1] = reworded(request.message, prompt.messages[-1][1])
     _attach(messages, request.attachments)

@@ -51,13 +51,13 @@ class Splitter:
         self._reasoned = False
         self._held = ""
         self._closing: re.Pattern[str] | None = None
-        self._answering = False
+        self.answering = False
 
     def feed(self, piece: str, *, last: bool = False) -> tuple[str, str]:
         """The reasoning and the answer that this piece of the stream adds."""
         text, self._held = self._held + piece, ""
         reasoning = ""
-        while not self._answering:
+        while not self.answering:
             if self._closing is not None:
                 if not (closing := self._closing.search(text)):
                     partial = None if last else _MAY_CLOSE.search(text)
@@ -76,5 +76,5 @@ class Splitter:
                 self._held = text
                 return reasoning, ""
             else:
-                self._answering, text = True, start if self._reasoned else text
+                self.answering, text = True, start if self._reasoned else text
         return reasoning, text

@@ -130,6 +130,10 @@ class _Stream:
     begun: bool = False
 
     def show(self, piece: Any, *, last: bool = False) -> dict[str, str]:
+        if self.splitter and self.splitter.answering and type(piece) is AIMessageChunk:
+            text = piece.content
+            if text and isinstance(text, str) and not piece.additional_kwargs:  # as most tokens
+                return {self.key: text}
         written, apart = text_of(piece), _reasoning_in(piece)
         self.begun = self.begun or bool(written or apart)
         if self.splitter is None:

@@ -15,7 +15,8 @@ RESERVED = frozenset({"input", "history"})
 BUILT_IN = RESERVED | {"context"}
 
 NAME = r"[^\W\d]\w*+"
-_BRACED_NAME = re.compile(rf"(?<!\{{)(\{{++)({NAME})(\}}++)")
+# The look behind comes second, since a pattern that starts with a literal is searched for quickly.
+_BRACED_NAME = re.compile(rf"(\{{(?<!\{{\{{)\{{*+)({NAME})(\}}++)")
 FORMATTED_VARIABLE = re.compile(rf"(?<!\{{)\{{{NAME}(?:![rsa]|:(?:,|[<>^]\d++|,?\.\d++[f%]))\}}")
 _FORMAT_TOKEN = re.compile(rf"\{{\{{|\}}\}}|\{{({NAME})\}}|[^{{}}]++|[{{}}]")
 

@@ -19,6 +19,7 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _LITERAL = re.compile(
     r"true|false|-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?", re.I
 )
+_JSON = json.JSONDecoder(parse_int=str)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]++')
 
 
@@ -101,7 +102,7 @@ def check_values(text: str) -> None:
 def parse_json(text: str) -> Node:
     check_values(text)
     try:
-        json.loads(text, parse_int=str)
+        _JSON.decode(text)
     except json.JSONDecodeError as error:
         refuse(
             error.lineno,

@@ -56,23 +56,25 @@ def test_fabric_patterns_are_named_by_their_folders_and_route(imported):
 
 def test_files_of_one_name_get_as_much_of_their_paths_as_tells_them_apart(imported):
     saved = json.dumps({"input_variables": ["text"], "template": "Sum up {text}"})
-    catalog, _ = imported(
+    catalog, notes = imported(
         {
             "qa/stuff/basic.yaml": "template: 'Answer {question}'",
             "summarize/stuff/prompt.json": saved,
             "summarize/refine/prompt.json": saved,
+            "chains/math/chain.json": '{"_type": "llm_math_chain"}',
             "a/intro.md": "Same.",
             "b/intro.md": "Same.",
             "b/only.txt": "Only.",
         }
     )
     assert set(catalog) == {"qa-stuff", "summarize-stuff", "refine", "a-intro", "b-intro", "only"}
+    assert "chains/math/chain.json" in notes
 
 
 @pytest.mark.parametrize(
     ("file", "header"),
     [
-        (".claude/agents/x.md", "name: review\ntools: Read, Grep\nmodel: sonnet"),
+        (".claude/agents/x.md", "name: review\ntools: Read, Grep\nmodel: sonnet\nhandoff: tester"),
         ("x.md", "name: review\ntools: [Read, Grep]"),
         ("x.md", "name: review\ntools: [read]\noutput: markdown\nkeywords: [the]"),
         (".github/agents/review.agent.md", "model: [GPT-5 (copilot)]\nhandoffs: [{agent: b}]"),
@@ -115,6 +117,7 @@ def test_commands_skills_and_prompt_files(imported):
             ".claude/skills/fix/reference.md": "No prompt",
             ".github/ISSUE_TEMPLATE/bug.md": "---\nname: Bug\n---\nNo prompt",
             ".github/prompts/form.prompt.md": "---\nmodel: openai/gpt-4o\n---\nFor ${input:name}",
+            "chat.json": '[{"role": "user", "content": "Reply to {{query}}"}]',
             "tldr.prompt.yml": "messages:\n- {role: user, content: 'Shorten {{input}}'}",
         }
     )
@@ -124,6 +127,7 @@ def test_commands_skills_and_prompt_files(imported):
         "fix": "Mend.",
         "form": "For ${input:name}",
         "tldr": "Shorten Q",
+        "chat": "Reply to Q",
     }
     assert catalog["form"].model == "openai:gpt-4o"
     assert all(name in notes for name in ("reference.md", "ISSUE_TEMPLATE", "${input:name}"))
@@ -151,6 +155,7 @@ def test_another_tools_list_of_agents(imported):
     [
         ("For {{ reader }}: {{input}} as {title}", "For R: Q as {title}"),
         ("For {{reader}}", "For R"),
+        ("For {{reader}}: {{text}}", "For R: Q"),
         ('For {reader}: {question} as {{"a": 1}}', 'For R: Q as {"a": 1}'),
         ('Give {"a": {"b": 1}} and {title}', None),
         ('Write:\n```python\nprint(f"{name}")\n```', None),

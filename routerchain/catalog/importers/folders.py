@@ -19,6 +19,7 @@ _PROMPTS_IN_A_TOOL_FOLDER = re.compile(
 _NO_SOURCE = re.compile(
     r"(?:CHANGELOG|CODE_OF_CONDUCT|CONTRIBUTING|LICEN[CS]E|NOTICE|SECURITY)(?:\.\w+)?"
     r"|requirements\.txt|node_modules|__pycache__|venv|test_(?:stories|conversations)\.ya?ml"
+    r"|pattern_explanations\.md"  # Fabric's index
 )
 _SAYS_NOTHING = {"basic", "instructions", "prompt", "skprompt", "system"}
 

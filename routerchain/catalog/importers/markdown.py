@@ -20,8 +20,8 @@ from routerchain.catalog.template import Part, compose, variables_of
 _HEADER = re.compile(r"\s*+---[ \t]*+\n((?s:.*?))^---[ \t]*+(?:\n|\Z)", re.MULTILINE)
 # The lines of a dialogue in a description look like keys.
 _KEY = re.compile(r"^(?!(?:user|assistant|Context|Examples?):)([\w-]++):(?=\s|$)", re.MULTILINE)
-_ONLY_OURS = {"tests", "response", "documents", "answers", "handoff", "trim"}
-_THEIR_VALUES = re.compile(r"^model:[^:\n]*+$|^tools:.*[A-Z]", re.MULTILINE)
+_ONLY_OURS = re.compile(r"^(?:tests|response|documents|answers|trim):|^handoff: true", re.MULTILINE)
+_THEIR_VALUES = re.compile(r"^model:[^:\n]*+$|^tools:(?:.*\b[A-Z]| *+\w++,)", re.MULTILINE)
 _THEIR_FOLDERS = ("agents", "commands", "rules")
 _DIALOGUES = re.compile(r"(?:\bExamples?:(?:\s|\\n|-)*+)?<example>(?s:.*)</example>")
 _USER_SAYS = re.compile(r"""\buser: *+["']((?:(?!\buser:).)+?)["']\s*+assistant:""", re.IGNORECASE)
@@ -40,6 +40,8 @@ def are_ours(paths: Sequence[Path], *, by_default: bool) -> bool:
         with reporting(Report(path)):  # reported when the file is imported
             text = read_source(path)
         if header := _HEADER.match(text):
+            if _has_our_keys(header[1], path):
+                return True
             keys.update(_KEY.findall(header[1]))
             is_theirs |= stem_of(path) != path.stem or "$ARGUMENTS" in text
             by_default &= path.parent.name not in _THEIR_FOLDERS and "{{input}}" not in text
@@ -47,16 +49,20 @@ def are_ours(paths: Sequence[Path], *, by_default: bool) -> bool:
             asks |= "input" in variables_of(text)
         else:
             by_default = False
-    if keys & _ONLY_OURS:
-        return True
     if is_theirs or not keys or not keys <= set(EXPERT_KEYS):
         return False
     is_bare = keys <= {"description", "model", "temperature"}
     return "examples" in keys or (by_default and (is_bare or (asks and "tools" not in keys)))
 
 
+def _has_our_keys(header: str, path: Path) -> bool:
+    return stem_of(path) == path.stem and _ONLY_OURS.search(header) is not None
+
+
 def import_text(text: str, path: Path, draft: Draft) -> None:
     header = None if path.suffix.lower() == ".txt" else _HEADER.match(text)
+    if header and _has_our_keys(header[1], path):
+        refuse(None, "This is one file of a catalog.", "Import its folder, or just copy the file.")
     if header and (_KEY.search(header[1]) or not header[1].strip()):
         _import_agent(_keys(header[1]), text[header.end() :], path, draft)
         return
@@ -96,8 +102,6 @@ def _keys(header: str) -> Keys:
 
 def _import_agent(keys: Keys, body: str, path: Path, draft: Draft) -> None:
     """An agent, skill, command, chat mode, rule or prompt file, or any prompt with a header."""
-    if _ONLY_OURS.intersection(keys.unread()):
-        refuse(None, "This is one file of a catalog.", "Import its folder, or just copy the file.")
     is_agent = stem_of(path) != path.stem or {"name", "description"} <= set(keys.unread())
     model = texts_of(keys.take("model"))  # Copilot takes a list, in order of preference
     provider, name = re.split("[:/]|$", model[0] if model else "", maxsplit=1)

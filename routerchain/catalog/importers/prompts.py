@@ -21,12 +21,14 @@ _QUESTION_NAMES = {
     *("input", "question", "query"),
     *("userinput", "humaninput", "usermessage", "userquestion", "userquery"),
 }
+_TEXT_NAMES = {"text", "inputtext", "message"}  # the question, where nothing else is
 _HISTORY_NAMES = {"chathistory", "conversationhistory"}
 _COMMENT = r"\{\{~?!--(?s:(?!\{\{~?!--).)*?--~?\}\}"
 _TAG = re.compile(_COMMENT + r"|\{\{\{[^{}]*+\}\}\}|\{\{[^{}]*+\}\}|\{%[^{}%]*+%\}|\{#[^{}#]*+#\}")
 _VARIABLE_TAG = re.compile(
-    rf"(?<!\$)\{{{{2,3}}[~-]?\s*+(?!else\b|this\b)\.?({NAME})\s*+[~-]?\}}{{2,3}}"
+    rf"\{{(?<!\$\{{)\{{{{1,2}}[~-]?\s*+(?!else\b|this\b)\.?({NAME})\s*+[~-]?\}}{{2,3}}"
 )
+_F_STRING = re.compile(rf"(?:[^{{}}]++|\{{\{{|\}}\}}|\{{{NAME}\}})*+")
 _CODE = re.compile(r"^[ \t]*+```\w(?s:.*?)(?:^[ \t]*+```|\Z)", re.MULTILINE)
 
 
@@ -68,7 +70,7 @@ def from_plain_text(text: str, logic: list[str], *, may_be_f_string: bool) -> st
     """
     if "{" not in text:
         return text
-    prose = _CODE.sub("", text)
+    prose = _CODE.sub("", text) if "```" in text else text
     single, double = variables_of(prose), set(_VARIABLE_TAG.findall(prose))
     if _names_question(variables_of(text) if may_be_f_string else single):
         return from_format_string(text)
@@ -76,8 +78,7 @@ def from_plain_text(text: str, logic: list[str], *, may_be_f_string: bool) -> st
         double and not (single and may_be_f_string)
     ):
         return _with_variables(text, double, logic)
-    has_lone_brace = re.search("[{}]", re.sub(rf"\{{\{{|\}}\}}|\{{{NAME}\}}", "", text))
-    if may_be_f_string and "{" in prose and not has_lone_brace:
+    if may_be_f_string and "{" in prose and _F_STRING.fullmatch(text):
         return from_format_string(text)
     return as_text(text)
 
@@ -151,6 +152,8 @@ def _built_in_names(prompt: Prompt) -> dict[str, str]:
 
     history = named(_HISTORY_NAMES)
     question = named(_QUESTION_NAMES) or asked - BUILT_IN - history - prompt.defaults.keys()
+    if len(question) != 1 and not named(_QUESTION_NAMES):
+        question = named(_TEXT_NAMES) - prompt.defaults.keys()
     return {
         candidates.pop(): ours
         for ours, candidates in (("input", question), ("history", history))

@@ -152,7 +152,7 @@ def _import_data(path: Path, draft: Draft) -> None:
         import_prompt_infos(node, path, draft)
     elif keys & {"routes", "routers", "router_type"}:
         import_routes(node, path, draft)
-    elif keys.intersection(_SAVED_PROMPT_KEYS):
+    elif keys.intersection(_SAVED_PROMPT_KEYS) and not _is_saved_chain(node):
         import_saved_prompt(node, path, draft)
     elif "intents" in keys and _has_questions(node, path):
         import_intents(node, path, draft)
@@ -168,6 +168,8 @@ def _import_list(node: Node, keys: set[str], path: Path, draft: Draft) -> None:
     is_json = path.suffix.lower() == ".json"
     if "patterns" in keys or {"intent", "examples"} <= keys or {"tag", "responses"} <= keys:
         import_intents(node, path, draft)
+    elif keys == {"role", "content"}:
+        import_messages(Node({"messages": node}), path, draft)
     elif "utterances" in keys:
         import_routes(node, path, draft)
     elif is_json and ("name" not in keys or keys == {"name", "prompt"}):
@@ -176,6 +178,12 @@ def _import_list(node: Node, keys: set[str], path: Path, draft: Draft) -> None:
         import_prompt_infos(node, path, draft)
     else:
         raise _unknown(node.line)
+
+
+def _is_saved_chain(node: Node) -> bool:
+    """LangChain's hub keeps chains and agents beside its prompts, and in the same form."""
+    kind = node.value.get("_type") if isinstance(node.value, dict) else None
+    return kind is not None and not re.search("prompt|few_shot|chat$", str(kind.value or "prompt"))
 
 
 def _has_questions(node: Node, path: Path) -> bool:

@@ -1,6 +1,7 @@
 """Tables of questions and their labels, or of names and prompts."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -67,7 +68,11 @@ def _read(path: Path, draft: Draft) -> Table:
             if "name" in shape and not row["destination"]:  # a prompt must not become the default
                 row.values["destination"] = f"{path.stem}-{row.line}"
         return table
-    raise min(errors, key=lambda error: len(error.problems))
+    problems = min((error.problems for error in errors), key=len)
+    other = "For a table of prompts: name,prompt"
+    raise MissingColumnsError(
+        replace(each, fix=f"{each.fix.rstrip('.')}. {other}") for each in problems
+    )
 
 
 def _refuse_headings(rows: list[Row]) -> None:

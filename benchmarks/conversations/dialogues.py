@@ -11,7 +11,7 @@ import yaml
 from routerchain import Catalog, Decision, Turn
 
 HELD_OUT_TOPICS = {"Flights", "Homes", "Music", "出租"}
-"""No conversation that touches one of these is tuned on."""
+"""No conversation that touches one of these is tuned on, nor is any fourth conversation."""
 UNSCORED = "unscored"
 
 
@@ -38,7 +38,7 @@ class Dialogues:
         conversations = []
         for index, turns in enumerate(json.loads(line)["turns"] for line in lines if line):
             topics = {turn.get("destination") for turn in turns}
-            is_tuning = index % 2 == 0 and not topics & HELD_OUT_TOPICS
+            is_tuning = index % 4 != 3 and not topics & HELD_OUT_TOPICS
             if part == "all" or is_tuning == (part == "tuning"):
                 conversations.append(list(_labelled(turns, without)))
         return cls(Catalog.from_prompt_infos(routes), routes, conversations)

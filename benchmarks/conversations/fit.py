@@ -20,7 +20,7 @@ from routerchain.routing.local import LocalRouter
 ROUNDS = 8
 STEP = 0.4
 PENALTY = 0.5
-OWN_CASE_WEIGHT = 4
+OWN_CASE_WEIGHT = 5
 # A set, an encoder, the experts taken away, and the weight. Taking experts away makes turns that
 # no expert serves, on other subjects.
 VARIANTS = [

@@ -15,9 +15,10 @@ from pathlib import Path
 from statistics import mean, median
 
 from dialogues import UNSCORED, Dialogues, as_messages, own_cases, play
+from fit import Remembering
 
 from routerchain import Catalog, Decision
-from routerchain.classifier import load_encoder
+from routerchain.classifier.loading import encoder_name
 from routerchain.routing.local import LocalRouter
 
 SETS = ("sgd-dev", "crosswoz-val")
@@ -26,9 +27,10 @@ OURS = "routerchain, in a session"
 
 def strategies(catalog, routes, with_peer):
     """Each has a router of its own, so that none remembers another's decisions."""
+    encoder = Remembering(encoder_name(catalog))
 
     def router():
-        return LocalRouter.from_catalog(catalog, progress=False)
+        return LocalRouter.from_catalog(catalog, encoder, progress=False)
 
     def staying(choose):
         """Stay with the last expert, unless another is likely."""
@@ -44,9 +46,8 @@ def strategies(catalog, routes, with_peer):
         "Stay unless another expert is likely": staying(lambda t: classifier.decide(t).destination),
     }
     if with_peer:
-        choose = peer(catalog, routes)
+        choose = peer(encoder, routes)
         found["semantic-router"] = lambda text, _: Decision(choose(text))
-        found["semantic-router, staying when it has no route"] = staying(choose)
     found[OURS] = lambda text, turns: session.decide(text, history=turns)
     found["routerchain, from a client's messages"] = lambda text, turns: client.decide(
         text, history=as_messages(turns)
@@ -54,16 +55,16 @@ def strategies(catalog, routes, with_peer):
     return found
 
 
-def peer(catalog, routes):
+def peer(encoder, routes):
     """semantic-router with its default threshold, on the vectors of the encoder that we use."""
     sys.path.append(str(Path(__file__).parent.parent / "routing"))
-    from peers import Remembered, semantic_router
+    from peers import semantic_router
 
     class Ours:
         def embed_documents(self, texts):
-            return load_encoder(None, catalog).encode(texts).tolist()
+            return encoder.encode(texts).tolist()
 
-    router = semantic_router(routes, Remembered(Ours()))
+    router = semantic_router(routes, Ours())
     return lambda text: router(text).name
 
 

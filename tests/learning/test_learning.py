@@ -10,16 +10,19 @@ from langchain_core.embeddings import Embeddings
 
 from routerchain import (
     CascadeRouterChain,
+    Decision,
     EmbeddingRouterChain,
     InputError,
     LLMRouterChain,
     MultiPromptChain,
     RuleRouterChain,
+    Turn,
     catalog_graph,
     evaluate,
 )
 from routerchain.classifier import load_encoder
 from routerchain.routing.learning import lessons
+from routerchain.routing.learning.cascade import learners_of
 from tests.support.traffic import Teacher, learned_share, questions, teach, truth
 
 NEW = questions(30, seed=99)
@@ -112,6 +115,18 @@ def test_follow_ups_and_evaluations_teach_nothing(desk, llm):
     evaluate(desk, cases, router=router)
     router.wait()
     assert learned_share(router.decide_many(NEW)) == 0
+
+
+def test_a_new_request_in_a_conversation_teaches_and_a_follow_up_does_not(provider, chat):
+    router = CascadeRouterChain.from_catalog("support", chat)
+    provider.always = "returns"
+    unsure = Decision("billing", 0.5, (), "test", sure=False)
+    history = [Turn("My invoice is wrong", "Write to us with its date.", unsure)]
+    request = "Now I also need someone to collect an old wardrobe from my house"
+    assert {router.decide(text, history=history).reason for text in ("why?", request)} == {"llm"}
+    router.wait()
+    (learner,) = learners_of(router._plain())
+    assert [lesson.text for lesson in learner.notebook.lessons()] == [request]
 
 
 def test_learning_can_be_turned_off(desk, llm):

@@ -78,10 +78,13 @@ def belief_in(decision: Decision) -> Belief:
     return {None: unclaimed, **dict(decision.ranking[:CANDIDATES])}
 
 
-def answer_options(before: Belief, answer: Decision, opened: float) -> list[Option]:
+def answer_options(
+    before: Belief, answer: Decision, opened: float, has_had_expert: bool
+) -> list[Option]:
     """What a turn was about, given the classifier's view of its answer.
 
     `opened` is how clearly a request began the turns that no expert has taken since.
+    Users seldom begin with what a catalog can't serve, so `has_had_expert` counts too.
     """
     said = belief_in(answer)
     options = []
@@ -91,6 +94,7 @@ def answer_options(before: Belief, answer: Decision, opened: float) -> list[Opti
             clues["no_expert"] = 1.0
             clues["no_expert_for_request"] = opened
             clues["no_expert_for_answer"] = said[None]
+            clues["no_expert_yet"] = float(not has_had_expert)
         else:
             clues["share_of_answer"] = _share(name, said)
         options.append(Option(name, clues))

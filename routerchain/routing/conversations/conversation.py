@@ -29,7 +29,7 @@ _LOCAL_REASONS = ("embedding", "learned")
 _SETTLED = 0.9
 """The confidence in an expert from which its answer isn't worth a run of the encoder."""
 _SAYS_NOTHING = 0.95
-_SHARPENING = 1.5
+_SHARPENING = 1.6
 _STANDS_ALONE = 0.9
 # Bars for a message's moves.
 _CHATS = 0.5
@@ -125,7 +125,7 @@ class Conversation:
             # Nothing spoke against the expert, so a run of bare follow-ups doesn't wear it away.
             sharper = {name: chance**_SHARPENING for name, chance in before.items()}
             return {name: odds / sum(sharper.values()) for name, odds in sharper.items()}
-        options = answer_options(before, answer, self._opened())
+        options = answer_options(before, answer, self._opened(), bool(self._experts()))
         chances = self.weights.chances(options)
         return {option.destination: p for option, p in zip(options, chances, strict=True)}
 

@@ -10,6 +10,7 @@ from routerchain.evaluation.reports.document import (
     document,
     header,
     name_of,
+    place,
     section,
     table,
 )
@@ -61,7 +62,9 @@ def _test(outcome: AnswerOutcome) -> Element:
         checks.append(tag("li", outcome.error, class_="error"))
     judged = sum(check.kind == "judge" for check in outcome.checks)
     checks += (tag("li", f"Not judged: {each}", class_="quiet") for each in test.judge[judged:])
-    findings = tag("div", tag("small", outcome.case.place), tag("ul", *checks, class_="checks"))
+    findings = tag(
+        "div", tag("small", place(expert.path, test.line)), tag("ul", *checks, class_="checks")
+    )
     content = tag("div", tag("dl", *said, class_="said"), findings, class_="test")
     return tag("details", title, content, open="" if outcome.problems else None)
 

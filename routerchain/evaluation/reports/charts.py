@@ -9,6 +9,7 @@ from routerchain.evaluation.scores import Point, Scores
 
 _ROOMY_MATRIX = 10
 _LABEL_END = 18
+_LEAST_COVERAGE = 0.01
 _LINES = ("accuracy", "coverage", "precision")
 
 
@@ -72,8 +73,10 @@ def threshold_chart(points: Sequence[Point], now: Point) -> list[Element]:
 
 
 def _line(points: Sequence[Point], figure: str) -> Element:
+    if figure == "precision":  # among a handful of cases, one miss would draw a cliff
+        points = [point for point in points if point.coverage >= _LEAST_COVERAGE]
     shares = ((point.threshold, getattr(point, figure)) for point in points)
-    corners = (f"{x},{1 - share:.4f}" for x, share in shares if share is not None)
+    corners = (f"{x},{1 - share:.4f}" for x, share in shares)
     return tag("polyline", points=" ".join(corners), class_=figure)
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
 from routerchain.catalog import Catalog
+from routerchain.catalog.problems import place_of
 from routerchain.evaluation.reports.markup import tag
 
 
@@ -41,6 +43,11 @@ def asset(name: str) -> str:
 
 def name_of(catalog: Catalog) -> str:
     return catalog.path.resolve().name if catalog.path else "catalog"
+
+
+def place(file: Path | None, line: int | None) -> str:
+    """Without the folder, since a page is read on other machines."""
+    return place_of(file.name, line) if file else ""
 
 
 def header(name: str, verdict: str | None, facts: Sequence[str], *content: Element) -> Element:

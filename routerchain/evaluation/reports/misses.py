@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
-from pathlib import Path
 from typing import TypeAlias
 from xml.etree.ElementTree import Element
 
 from routerchain.catalog import Catalog
 from routerchain.catalog.expert import DEFAULT
-from routerchain.catalog.problems import place_of
-from routerchain.evaluation.reports.document import section, table
+from routerchain.evaluation.reports.document import place, section, table
 from routerchain.evaluation.reports.markup import breakable, tag
 from routerchain.evaluation.scores import Outcome, Scores
 from routerchain.evaluation.wording import one_line
@@ -78,7 +76,7 @@ def _row(miss: Outcome, catalog: Catalog, places: _Places) -> Element:
     how = f"{decision.confidence:.0%} · {decision.reason}" if miss.actual else decision.reason
     taker = catalog.get(decision.destination or "", catalog.default)
     if taker.keywords and decision.reason.startswith("rules: the keyword"):
-        how += f" {_place(taker.path, taker.lines.keywords)}"
+        how += f" {place(taker.path, taker.lines.keywords)}"
     nearest = (
         tag(
             "li",
@@ -93,7 +91,7 @@ def _row(miss: Outcome, catalog: Catalog, places: _Places) -> Element:
     actual = tag("b", *breakable(miss.actual or "no decision"), class_="bad")
     return tag(
         "tr",
-        tag("td", question, tag("small", _place(case.file, case.line))),
+        tag("td", question, tag("small", place(case.file, case.line))),
         tag("td", tag("b", *breakable(miss.expected), class_="good")),
         tag("td", actual, tag("small", how)),
         tag("td", tag("ul", *nearest)) if decision.nearest else tag("td"),
@@ -105,14 +103,10 @@ def _row(miss: Outcome, catalog: Catalog, places: _Places) -> Element:
 def _places(catalog: Catalog) -> _Places:
     """Where each text that a router learns from is written, by its expert's name and itself."""
     return {
-        (expert.name, text): _place(expert.path, line)
+        (expert.name, text): place(expert.path, line)
         for expert in catalog.with_default()
         for text, line in [
             (expert.description, expert.lines.start),
             *zip_longest(expert.examples, expert.lines.examples),
         ]
     }
-
-
-def _place(file: Path | None, line: int | None) -> str:
-    return place_of(file.name, line) if file else ""

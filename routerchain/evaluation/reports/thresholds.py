@@ -58,7 +58,7 @@ def _row(point: Point, now: Point, best: Point) -> Element:
     shares = point.accuracy, point.coverage, point.precision
     return tag(
         "tr",
-        tag("td", tag("button", label), *([" ", tag("mark", mark)] if mark else [])),
+        tag("td", tag("button", label), " ", tag("mark", mark) if mark else ""),
         *(tag("td", percent(share)) for share in shares),
         class_=None if mark or threshold in _LISTED else "between",
         aria_current="true" if point is now else "false",

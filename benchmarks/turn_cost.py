@@ -10,14 +10,14 @@ router is one rule, so that the figures are those of the path, and not of the cl
 import asyncio
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
-ROUNDS, TURNS = 30, 4
+ROUNDS, TURNS = 24, 5
 QUESTION = "I was charged twice on my card"
 
 
@@ -63,9 +63,12 @@ def ways(catalog):
 def work():
     """Answer each line of input with one round's times."""
     turns = ways(Path.cwd())
+    if hasattr(os, "sched_setaffinity"):  # both on one core, since cores differ in their load
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for _ in sys.stdin:
         times, tokens = {}, []
         for name, turn in turns.items():
+            turn(lambda: None)  # to fill the processor's caches
             for _ in range(TURNS):
                 tokens.clear()
                 began = time.process_time()
@@ -95,16 +98,19 @@ def compare(other):
             for tree in (other, Path(__file__).parent.parent)
         ]
         rounds = [[], []]
+        pairs = list(zip(workers, rounds, strict=True))
         for _ in range(1 + ROUNDS):  # the first warms up
-            for worker, own in zip(workers, rounds, strict=True):
+            pairs.reverse()  # so that neither always follows the other
+            for worker, own in pairs:
                 print(file=worker.stdin, flush=True)
                 own.append(json.loads(worker.stdout.readline()))
         for worker in workers:
             worker.communicate()
     print("| Median CPU time | The other tree | This tree | Ratio |\n|---|---:|---:|---:|")
     for name in rounds[0][0]:
-        old, new = (statistics.median(t for r in own[1:] for t in r[name]) for own in rounds)
-        print(f"| {name} | {old * 1000:.2f} ms | {new * 1000:.2f} ms | {new / old:.2f} |")
+        old, new = ([median(each[name]) * 1000 for each in own[1:]] for own in rounds)
+        ratio = median(b / a for a, b in zip(old, new, strict=True))  # of rounds side by side
+        print(f"| {name} | {median(old):.2f} ms | {median(new):.2f} ms | {ratio:.2f} |")
 
 
 if __name__ == "__main__":

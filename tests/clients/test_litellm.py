@@ -3,6 +3,9 @@
 It is not in the dev extra, where it would hold tokenizers below the version that users get.
 """
 
+import asyncio
+import gc
+
 import pytest
 
 from tests.clients.support import (
@@ -28,7 +31,12 @@ WEATHER = {"name": "weather", "parameters": Place.model_json_schema()}
 @pytest.fixture
 def litellm(monkeypatch):
     monkeypatch.setenv("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or importing it downloads prices
-    return pytest.importorskip("litellm")
+    module = pytest.importorskip("litellm")
+    yield module
+    # Now, while their warnings are ignored, and not during some later test.
+    module.in_memory_llm_clients_cache.flush_cache()
+    asyncio.set_event_loop(None)
+    gc.collect()
 
 
 @pytest.fixture

@@ -87,17 +87,17 @@ def poison(options):
 
 
 def endurance(options):
-    """Questions are reused with a word dropped and a word added, so that few are repeats."""
-    stream, chance = STREAMS["banking77-gpt4"](), random.Random(0)
-    words = [word for each in stream.questions for word in each.text.split()]
+    """Questions drawn from all of CLINC150's, with a teacher who errs afresh each time."""
+    stream, chance = (
+        Stream.load("clinc150-10shot").simulated(0, examples=0, most=None),
+        random.Random(0),
+    )
+    names = [route["name"] for route in stream.routes]
     router, llm = stream.router()
     for done in range(0, options.questions, 1000):
-        questions = []
-        for each in chance.sample(stream.questions, 1000):
-            own = each.text.split()
-            own[chance.randrange(len(own))] = chance.choice(words)
-            questions.append(each._replace(text=" ".join(own)))
-        llm.answers = {each.text: each.llm for each in stream.questions + questions}
+        questions = chance.sample(stream.questions, 1000)
+        for each in questions:
+            llm.answers[each.text] = chance.choice(names) if chance.random() < 0.08 else each.truth
         played = play(router, llm, questions, 1000)
         if (done + 1000) % (options.questions // 10) == 0:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024

@@ -57,5 +57,9 @@ class Bar:
             right.clip(0, 0.99).astype(np.float32),
         )
 
+    @property
+    def is_open(self) -> bool:
+        return self.lead < np.inf
+
     def confidence(self, lead: float) -> float:
         return float(np.interp(lead, _LEADS, self.chances))

@@ -74,9 +74,8 @@ class LearningCascade(Router):
                 unsure[number] = replace(attempt.question, earlier=attempt.decision)
                 continue
             self._count(attempt.question, attempt.kind)
-            watch = self.learner.watch(attempt.question.caller)
-            if self.llm and attempt.poolings is not None and watch.is_due():
-                self.learner.check(partial(self._check, self.llm, attempt, began))
+            if self.llm and attempt.poolings is not None:
+                self._follow_up(self.llm, attempt, began)
         if self.llm and unsure:
             answers = yield from self.llm._decisions(list(unsure.values()))
             for (number, question), answer in zip(unsure.items(), answers, strict=True):
@@ -84,6 +83,14 @@ class LearningCascade(Router):
                 decisions[number] = weighed(answer, question)
                 self._teach(attempts[number], answer, "llm", began)
         return decisions
+
+    def _follow_up(self, llm: Router, attempt: Attempt, began: float) -> None:
+        """Check a local decision, or else perhaps keep it as an example."""
+        student = self.learner.student(attempt.question.caller)
+        if self.learner.watch(attempt.question.caller).is_due():
+            self.learner.check(partial(self._check, llm, attempt, began))
+        elif student and student.has_room and student.bar.is_open:
+            self._teach(attempt, attempt.decision, "own", began)
 
     def _count(self, question: Question, kind: str) -> None:
         if question.teaches:

@@ -14,7 +14,9 @@ from routerchain.core.decision import Decision
 from routerchain.core.terms import words_of
 
 MOST_LESSONS = 2_000
-"""Of the LLM's, for each caller."""
+"""For each caller, corrections aside."""
+MOST_OWN = 600
+"""The LLM sees only hard questions, so some of the router's own decisions show the easy ones."""
 MOST_CORRECTIONS = 5_000
 LESSONS_PER_SESSION = 3
 PHRASE_WORDS = 4
@@ -23,7 +25,7 @@ SAME_WORDING = 0.7
 _RIVAL = 0.05
 _MARKS = frozenset(".,;:!?¿¡。、")
 
-Source: TypeAlias = Literal["llm", "check", "person"]
+Source: TypeAlias = Literal["llm", "check", "person", "own"]
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ def adds_something(lesson: Lesson, kept: Collection[Lesson]) -> bool:
     from_session = 0
     phrases: Counter[int] = Counter()
     for other in kept:
+        if other.source == "own" != lesson.source:  # these make way for the LLM's
+            continue
         from_session += lesson.session is not None and other.session == lesson.session
         if other.destination == lesson.destination and other.caller == lesson.caller:
             shared = len(lesson.words & other.words)

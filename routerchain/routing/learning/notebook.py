@@ -112,6 +112,11 @@ class Notebook:
             if lesson.created <= self._deleted.get(lesson.session or "", 0):
                 return False
             before = self._lessons.get(lesson.id)
+            if before and lesson.source == "own":
+                return False
+            if before and before.source == "own":
+                self._remove(before.id)
+                before = None
             if before and (before.destination, before.catalog) == (
                 lesson.destination,
                 lesson.catalog,

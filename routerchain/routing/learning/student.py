@@ -40,6 +40,7 @@ class Student:
     index: PointIndex
     weights: Floats
     labels: Ints
+    """Each point's, but -1 for the router's own decisions, which vouch for nothing."""
     traits: tuple[frozenset[int], ...]
     """The words and the session of each of the LLM's lessons. Other points have none."""
     confirmed: frozenset[int]
@@ -47,6 +48,8 @@ class Student:
     corrections: Bools
     bar: Bar
     erasures: int
+    has_room: bool
+    """Whether more of the router's own decisions are wanted."""
     barred: frozenset[str | None] = frozenset()
     """The destinations to which it would send a catalog test that belongs elsewhere."""
 
@@ -58,7 +61,7 @@ class Student:
         order = (-scores).argsort(kind="stable")[:11].tolist()
         best, lead = order[0], float(scores[order[0]] - scores[order[1]])
         destination, confidence = self.destinations[best], self.bar.confidence(lead)
-        nearest = int(similarities.argmax())
+        nearest = int(np.where(self.labels < 0, -1, similarities).argmax())
         likeness = float(similarities[nearest]) if self.labels[nearest] == best else 0.0
         corrected = bool(self.corrections[nearest]) and likeness >= LIKE_A_CORRECTION
         repeated = nearest in self.confirmed and likeness > 0.999
@@ -66,7 +69,7 @@ class Student:
             confidence = max(confidence, min(likeness, 0.95) if corrected else THRICE_AGREED)
             leaning = sure = destination not in self.barred
         else:
-            is_open = self.bar.lead < np.inf and destination not in self.barred
+            is_open = self.bar.is_open and destination not in self.barred
             leaning = is_open and (
                 (favourite is not None and destination == favourite)
                 or self._is_supported(best, nearness, hashed_words(text))

@@ -16,7 +16,7 @@ from routerchain.classifier.features import Point
 from routerchain.classifier.passages import WHOLE_CHARACTERS
 from routerchain.core.errors import excerpt
 from routerchain.routing.learning.bar import Bar
-from routerchain.routing.learning.lessons import Lesson, Menu
+from routerchain.routing.learning.lessons import MOST_LESSONS, MOST_OWN, Lesson, Menu
 from routerchain.routing.learning.notebook import CONFIRMED, Notebook
 from routerchain.routing.learning.reading import Reader, encoding
 from routerchain.routing.learning.regression import BLOCK, Regression
@@ -25,7 +25,7 @@ from routerchain.routing.learning.student import Student
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-RIDGES = {"llm": 1.0, "catalog": 0.1, "person": 0.1}
+RIDGES = {"llm": 1.0, "catalog": 0.1, "person": 0.1, "own": 3.0}
 """The smaller its ridge, the more closely a point's label is followed."""
 CATALOG_TEXTS = 1_000
 CORRECTIONS = 500
@@ -101,12 +101,14 @@ class Trainer:
             self._destinations,
             fit.regression.index,
             fit.regression.weights,
-            np.array([row.label for row in fit.rows]),
+            np.array([-1 if _author(row) == "own" else row.label for row in fit.rows]),
             tuple(row.lesson.traits if row.lesson else frozenset() for row in fit.rows),
             confirmed,
             np.array([_author(row) == "person" for row in fit.rows]),
             bar,
             erasures,
+            has_room=len(lessons) < MOST_LESSONS
+            and sum(_author(row) == "own" for row in fit.rows) < MOST_OWN,
         )
         return replace(student, barred=self._failures(caller, student))
 
@@ -194,7 +196,9 @@ class Trainer:
 
 
 def _author(row: Row) -> str:
-    return "catalog" if row.lesson is None else "person" if row.lesson.by_person else "llm"
+    if row.lesson is None:
+        return "catalog"
+    return "llm" if row.lesson.source == "check" else row.lesson.source
 
 
 def _key(lesson: Lesson) -> tuple[str, float]:

@@ -2,6 +2,7 @@ import asyncio
 import copy
 import gc
 import os
+import pickle
 import threading
 
 import pytest
@@ -173,7 +174,7 @@ def test_a_graph_learns(desk, llm, eventually):
     eventually(lambda: "learned" in graph.invoke({"messages": [next(fresh)]})["decision"]["reason"])
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy])
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
 def test_a_copy_knows_the_same_and_then_goes_its_own_way(desk, llm, clone):
     chain = MultiPromptChain.from_catalog(desk, llm)
     router, other = teach(chain.router_chain), clone(chain).router_chain

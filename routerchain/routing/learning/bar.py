@@ -18,7 +18,7 @@ NEED = 0.5
 """At the bar itself. Most questions are far above it."""
 LEAST_AGREEMENT = 0.42
 """Below this, the LLM is guessing, and its errors excuse nothing."""
-LEAST_LEAD = 0.06
+LEAST_LEAD = 0.07
 """A smaller lead is less than one near neighbour's vote."""
 
 _CEILINGS = np.array([0.25, 0.4, 0.55, 0.65, 0.75, 0.82, 0.88, 0.92, 0.95, 0.98], np.float32)[

@@ -16,6 +16,8 @@ SUPPORT = 0.2
 """How near a supporter must be, as a share of how near the nearest is."""
 LEAST_NEARNESS = 0.12
 """And how near in any case, since far from all lessons everything is equally near."""
+DEFAULTS_BAR = 2
+"""The default's lessons are about everything, and would otherwise claim each new topic."""
 THRICE_AGREED = 0.8
 """The chance of a fourth equal answer after three, by the rule of succession."""
 LIKE_A_CORRECTION = 0.8
@@ -74,7 +76,7 @@ class Student:
                 (favourite is not None and destination == favourite)
                 or self._is_supported(best, nearness, hashed_words(text))
             )
-            sure = leaning and lead >= self.bar.lead
+            sure = leaning and lead >= self.bar.lead * (1 if destination else DEFAULTS_BAR)
         # What the best label leaves is divided among the others by their scores.
         rest = scores[order[1:]].clip(0) + 1e-6
         rest *= min((1 - confidence) / rest.sum(), confidence / rest[0])

@@ -114,14 +114,16 @@ def adds_something(lesson: Lesson, kept: Collection[Lesson]) -> bool:
     return from_session < LESSONS_PER_SESSION and most_said < LESSONS_PER_PHRASE
 
 
-def surplus(lesson: Lesson, kept: Iterable[Lesson]) -> Lesson | None:
-    """What must go now that `lesson` is kept: its caller's oldest for their fullest destination.
-    A flood of one kind of question so displaces only its own kind."""
+def surplus(lesson: Lesson, kept: Iterable[Lesson], slips: Collection[str]) -> Lesson | None:
+    """What must go now that `lesson` is kept: its caller's oldest of the `slips`, or else of the
+    fullest destination. A flood of one kind of question so displaces only its own kind."""
     own = [e for e in kept if e.caller == lesson.caller and e.by_person == lesson.by_person]
     if len(own) <= (MOST_CORRECTIONS if lesson.by_person else MOST_LESSONS):
         return None
     if lesson.by_person:  # those of single sessions, which anyone may make, go first
         return min(own, key=lambda each: (each.session is None, each.created))
+    if doubtful := [each for each in own if each.id in slips]:
+        return min(doubtful, key=lambda each: each.created)
     ((fullest, _),) = Counter(each.destination for each in own).most_common(1)
     return min((e for e in own if e.destination == fullest), key=lambda each: each.created)
 

@@ -66,6 +66,9 @@ class Notebook:
         """How this process's questions were decided."""
         self.embeddings: dict[str, tuple[str, Floats]] = {}
         """By a lesson's id, an encoder's identity and its vectors, which are never stored."""
+        self.slips: dict[str, frozenset[str]] = {}
+        """By caller, the ids of lessons that the others contradict. A wrong answer is always news
+        and a right one often isn't, so wrong ones would otherwise come to fill the notebook."""
         self._deleted: dict[str, float] = {}
         self._stored_edition = -1
         self._heard_until: WeakKeyDictionary[deletions.Log, float] = WeakKeyDictionary()
@@ -217,7 +220,7 @@ class Notebook:
         self.edition += 1
         if self._database:
             self._unsaved[lesson.id] = lesson
-        if extra := surplus(lesson, self._lessons.values()):
+        if extra := surplus(lesson, self._lessons.values(), self.slips.get(lesson.caller, ())):
             self._remove(extra.id)
 
     def _remove(self, key: str) -> None:

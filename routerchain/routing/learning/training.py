@@ -15,7 +15,7 @@ from routerchain.classifier.arrays import Floats
 from routerchain.classifier.features import Point
 from routerchain.classifier.passages import WHOLE_CHARACTERS
 from routerchain.core.errors import excerpt
-from routerchain.routing.learning.bar import Bar
+from routerchain.routing.learning.bar import RECENT_TRIALS, Bar
 from routerchain.routing.learning.lessons import MOST_LESSONS, MOST_OWN, Lesson, Menu
 from routerchain.routing.learning.notebook import CONFIRMED, Notebook
 from routerchain.routing.learning.reading import Reader, encoding
@@ -29,6 +29,8 @@ RIDGES = {"llm": 1.0, "catalog": 0.1, "person": 0.1, "own": 3.0}
 """The smaller its ridge, the more closely a point's label is followed."""
 CATALOG_TEXTS = 1_000
 CORRECTIONS = 500
+SLIP = 0.2
+"""How far behind the best label a lesson's own must be, for it to be taken for a slip."""
 
 
 class Row(NamedTuple):
@@ -59,6 +61,18 @@ class Fit:
             regression = regression.extended(own, between, labels, ridges)
         return type(self)(regression, tuple(known))
 
+    def slips(self) -> frozenset[str]:
+        """The LLM's lessons that a fit without them would contradict, the latest aside."""
+        older = [i for i, row in enumerate(self.rows) if _author(row) == "llm"][:-RECENT_TRIALS]
+        if not older:
+            return frozenset()
+        regression, labels = self.regression, [self.rows[i].label for i in older]
+        held_out = -regression.weights.T[older] / regression.inverse.diagonal()[older, np.newaxis]
+        held_out[range(len(older)), labels] += 1
+        behind = held_out.max(axis=1) - held_out[range(len(older)), labels]
+        lessons = (self.rows[i].lesson for i in compress(older, behind > SLIP))
+        return frozenset(lesson.id for lesson in lessons if lesson)
+
     def only(self, wanted: Sequence[bool]) -> Self:
         regression = self.regression
         for some in _blocks(np.flatnonzero(np.logical_not(wanted))[::-1].tolist()):
@@ -87,6 +101,7 @@ class Trainer:
         rows = [Row(lesson, self._labels[lesson.destination]) for lesson in new]
         self._fits[caller] = fit = fit.extended(rows, [self._point(lesson) for lesson in new])
 
+        self._notebook.slips[caller] = fit.slips()
         trials = [row for row in fit.rows if _author(row) == "llm"]
         bar = Bar.fit(
             np.array([row.lead for row in trials], np.float32),

@@ -18,6 +18,7 @@ from routerchain.models.run import Run
 from routerchain.server.bodies import Asking, Message
 from routerchain.server.chores import assistant_for
 from routerchain.server.conversation import request_for
+from routerchain.server.disclosure import in_outline, is_operator
 from routerchain.server.metering import Meter
 from routerchain.server.service import owner_of, service_of
 
@@ -42,6 +43,7 @@ class Answering:
         self._run = Run(self._meter.added_to(service.config), streaming=body.stream)
         self.tokens = self._meter.tokens
         self._refused, self._scope = False, http.scope
+        self._shows_results = body.explain and is_operator(http)
 
     async def pieces(self) -> AsyncGenerator[dict[str, str], None]:
         """Its `reasoning`, `text` and `refusal`, in one piece unless they are streamed. The first
@@ -90,6 +92,8 @@ class Answering:
     def _as_told(self, acts: dict[str, Any]) -> dict[str, Any]:
         """`output` is taken in the Responses API, and a client knows its session by its own id."""
         told = {"parsed" if key == "output" else key: value for key, value in acts.items()}
+        if "tool_runs" in told and not self._shows_results:
+            told["tool_runs"] = in_outline(told["tool_runs"])
         if handoff := told.get("handoff"):
             session = handoff["session"].removeprefix(self._request.owner)
             told["handoff"] = handoff | {"session": session}

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from routerchain.core.errors import excerpt
 from routerchain.core.workers import DATABASE
 from routerchain.server import shapes
+from routerchain.server.disclosure import session_for
 from routerchain.server.failures import ApiError
 from routerchain.server.responses import Json
 from routerchain.server.service import owner_of, service_of
@@ -55,7 +56,7 @@ async def read_waiting(session_id: str, request: Request) -> Response:
     session = await _act(service_of(request).sessions.export, session_id, request)
     if not (session and session.get("waiting")):
         raise _not_waiting(session_id)
-    return Json(session | {"id": session_id})
+    return Json(session_for(request, session, session_id))
 
 
 @router.post("/{session_id:path}/reply", response_model=Status)

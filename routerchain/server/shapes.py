@@ -31,11 +31,12 @@ class Decisions(BaseModel):
 
 
 class ToolRun(BaseModel):
-    """A call that the expert made to one of its own tools. One of the last two is null."""
+    """A call that the expert made to one of its own tools. Only an operator is shown its `args`,
+    its `result` and the words of its `error`."""
 
     id: str
     name: str
-    args: dict[str, Any]
+    args: dict[str, Any] | None
     result: str | None
     error: str | None
 

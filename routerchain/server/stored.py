@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from routerchain.core.errors import excerpt
 from routerchain.core.workers import DATABASE
 from routerchain.server import shapes
+from routerchain.server.disclosure import session_for
 from routerchain.server.failures import ApiError
 from routerchain.server.responses import Json
 from routerchain.server.service import owner_of, service_of
@@ -30,7 +31,7 @@ async def get_session(session_id: str, request: Request) -> Response:
     session = await DATABASE.run(partial(sessions.export, stored_id))
     if session is None:
         raise _not_found(session_id)
-    return Json(session | {"id": session_id})
+    return Json(session_for(request, session, session_id))
 
 
 @router.delete("/{session_id:path}", response_model=shapes.Deleted)

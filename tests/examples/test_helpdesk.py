@@ -52,12 +52,14 @@ def visit(shop, staff, provider):
         )
 
     def run(text, tool, **arguments):
-        return ask(text, calling(tool, **arguments), "Here you are.").tool_runs[0]
+        (shown,) = ask(text, calling(tool, **arguments), "Here you are.").tool_runs
+        assert (shown["name"], shown["result"]) == (tool, None)
+        return provider.requests[-1]["messages"][-1]["content"]
 
-    assert "Thursday" in run("Where is order 5521?", "order_status", number="5521")["result"]
-    assert "no order 7710" in run("Where is order 7710?", "order_status", number="7710")["error"]
-    assert "is cancelled" in run("Cancel order 5534", "cancel_order", number="5534")["result"]
-    assert "Blender" not in run("What did I order last week?", "my_orders")["result"]
+    assert "Thursday" in run("Where is order 5521?", "order_status", number="5521")
+    assert "no order 7710" in run("Where is order 7710?", "order_status", number="7710")
+    assert "is cancelled" in run("Cancel order 5534", "cancel_order", number="5534")
+    assert "Blender" not in run("What did I order last week?", "my_orders")
     assert "c-100" not in json.dumps(provider.requests)
 
     assert ask("How long is the warranty?").sources[0] == "policies/terms.pdf#page=2"

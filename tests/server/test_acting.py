@@ -25,8 +25,9 @@ def test_an_experts_calls_are_recorded_and_are_not_the_clients_to_make(serve, pr
     provider.script += [LOOKUP, "It has shipped."] * 4
     whole = server.ask("orders", extra_body={"session_id": "a"})
     assert (whole.choices[0].message.tool_calls, whole.choices[0].finish_reason) == (None, "stop")
-    assert whole.tool_runs[0]["result"] == "55 has shipped"
-    assert server.http.get("/v1/sessions/a").json()["turns"][0]["tool_runs"] == whole.tool_runs
+    assert [(run["name"], run["error"]) for run in whole.tool_runs] == [("order_status", None)]
+    (stored,) = server.http.get("/v1/sessions/a").json()["turns"][0]["tool_runs"]
+    assert stored["result"] == "55 has shipped"
 
     chunks = list(server.ask("orders", stream=True))
     assert "".join(each.choices[0].delta.content or "" for each in chunks) == "It has shipped."
@@ -42,12 +43,41 @@ def test_an_experts_calls_are_recorded_and_are_not_the_clients_to_make(serve, pr
         )
 
 
+@pytest.mark.parametrize(
+    ("keys", "key", "is_operator"),
+    [
+        ({}, "none", True),
+        ({"api_keys": ["shop"]}, "shop", False),
+        ({"api_keys": ["shop"], "staff_keys": ["staff"]}, "shop", False),
+        ({"api_keys": ["shop"], "staff_keys": ["staff"]}, "staff", True),
+    ],
+)
+def test_only_an_operator_who_asks_reads_a_tools_result(serve, provider, keys, key, is_operator):
+    http = serve(**keys).http
+    http.headers.update(bearer(key))
+    provider.script += [calling("order_status", number="secret"), "Soon."] * 3
+
+    def ask(text="orders", **fields):
+        return http.post("/v1/responses", json={"input": text, "session_id": "a", **fields})
+
+    plain = ask()
+    stored = http.get(f"/v1/responses/{plain.json()['id']}")
+    for each in (plain, stored, ask(stream=True)):
+        assert ("order_status" in each.text, "secret" in each.text) == (True, False)
+    explained = ask(explain=True)
+    ask("person")
+    (waiting,) = http.get("/v1/handoffs").json()["data"]
+    for each in (explained, http.get("/v1/sessions/a"), http.get(f"/v1/handoffs/{waiting['id']}")):
+        assert ("order_status" in each.text, "secret" in each.text) == (True, is_operator)
+
+
 def test_a_client_does_not_repeat_a_turn_in_which_a_tool_acted(serve, provider):
     server = serve()
     provider.script += [LOOKUP, 500]
     with pytest.raises(openai.InternalServerError) as raised:
         server.openai.with_options(max_retries=2).responses.create(model="any", input="orders")
-    assert raised.value.body["tool_runs"][0]["result"] == "55 has shipped"
+    assert raised.value.body["tool_runs"][0]["name"] == "order_status"
+    assert "shipped" not in str(raised.value.body)
     assert len(provider.requests) == 2
 
 
@@ -55,7 +85,7 @@ def test_a_request_that_times_out_keeps_its_calls(serve, provider):
     server, released = serve(timeout=1.5), threading.Event()
     provider.script += [LOOKUP, lambda handler, body: released.wait() and None]
     with pytest.raises(openai.InternalServerError) as raised:
-        server.ask("orders", extra_body={"session_id": "a"})
+        server.ask("orders", extra_body={"session_id": "a", "explain": True})
     released.set()
     assert (raised.value.status_code, raised.value.response.headers["x-should-retry"]) == (
         504,

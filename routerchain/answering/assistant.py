@@ -75,7 +75,10 @@ class Assistant:
 
         decision = resumed(request, self.experts)
         if decision is None:
-            decision = yield from self.decide(request, run.child(NOSTREAM))
+            routed = request
+            if begun and any(turn.handoff == "ended" for turn in begun.history.turns):
+                routed = replace(request, history=begun.history)  # a client's own can't show that
+            decision = yield from self.decide(routed, run.child(NOSTREAM))
         if decision.next_inputs is not None:
             request = replace(request, next_inputs=decision.next_inputs)
             decision = replace(decision, next_inputs=None)

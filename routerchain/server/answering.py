@@ -20,6 +20,7 @@ from routerchain.server.chores import assistant_for
 from routerchain.server.conversation import request_for
 from routerchain.server.disclosure import in_outline, is_operator
 from routerchain.server.metering import Meter
+from routerchain.server.reference import followed, reference_to
 from routerchain.server.service import owner_of, service_of
 
 _WORDS = ("reasoning", "text")
@@ -43,6 +44,8 @@ class Answering:
         self._run = Run(self._meter.added_to(service.config), streaming=body.stream)
         self.tokens = self._meter.tokens
         self._refused, self._scope = False, http.scope
+        self._has_a_form = bool(request.requires_a_tool or request.response_format)
+        self._replies, self._has_spoken = "", False
         self._shows_results = body.explain and is_operator(http)
 
     async def pieces(self) -> AsyncGenerator[dict[str, str], None]:
@@ -55,6 +58,10 @@ class Answering:
                     self._decided(chunk["decision"])
                     continue
                 piece = {key: chunk[key] for key in _WORDS if chunk.get(key)}
+                if self._replies and ("text" in piece or "answer" in chunk):
+                    piece["text"] = "\n\n".join(filter(None, [self._replies, piece.get("text")]))
+                    self._replies = ""
+                self._has_spoken |= "text" in piece
                 if "answer" in chunk:
                     self._ended(chunk["answer"], piece)
                     if not (piece or waiting or not self._run.streaming):
@@ -100,8 +107,10 @@ class Answering:
         return told
 
     def _steps(self) -> Steps[None]:
+        request, replies = yield from followed(self._request, self._assistant.sessions)
+        self._replies = "" if self._has_a_form else replies
         try:
-            answer = yield from self._assistant.respond(self._request, self._run)
+            answer = yield from self._assistant.respond(request, self._run)
         except BaseException as error:
             acts = {k: v for k, v in vars(error).items() if k in ("tool_runs", "handoff")}
             self._scope["acts"] = self._as_told(acts)  # for the error that the guard will send
@@ -116,9 +125,11 @@ class Answering:
     def _ended(self, answer: Answer, piece: dict[str, str]) -> None:
         """A client that parses the content, or waits for a call, looks in `refusal` first."""
         self.answer = answer
-        has_a_form = self._request.requires_a_tool or self._request.response_format
-        if has_a_form and answer.finish_reason == "refusal" and "text" in piece:
-            self._refused, piece["refusal"] = True, piece.pop("text")
+        if self._has_a_form:
+            if answer.finish_reason == "refusal" and "text" in piece:
+                self._refused, piece["refusal"] = True, piece.pop("text")
+        elif not self._request.session and (ending := reference_to(answer, self._request.owner)):
+            piece["text"] = piece.get("text", "") + ("\n\n" if self._has_spoken else "") + ending
 
 
 def _written(arguments: Any) -> str:

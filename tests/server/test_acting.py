@@ -1,4 +1,5 @@
 import threading
+from functools import partial
 
 import openai
 import pytest
@@ -142,6 +143,63 @@ def test_a_client_with_no_session_is_given_one_of_its_own(serve):
     assert (second.output_text, second.handoff["status"]) == ("", "waiting")
     server.http.delete(f"/v1/handoffs/{first.handoff['session']}")
     assert create(model="any", input="poet", previous_response_id=second.id).output_text
+
+
+class Chat:
+    """A chat program: it keeps the messages' text, and knows nothing of sessions."""
+
+    def __init__(self, client, way):
+        self.client, self.way, self.messages = client, way, []
+
+    def say(self, text):
+        self.messages.append({"role": "user", "content": text})
+        create = partial(self.client.chat.completions.create, model="any", messages=self.messages)
+        if self.way == "responses":
+            said = self.client.responses.create(model="any", input=self.messages).output_text
+        elif self.way == "streamed":
+            said = "".join(each.choices[0].delta.content or "" for each in create(stream=True))
+        else:
+            said = create().choices[0].message.content
+        self.messages.append({"role": "assistant", "content": said})
+        return said
+
+
+@pytest.mark.parametrize("way", ["whole", "streamed", "responses"])
+def test_a_chat_program_waits_and_is_given_the_persons_replies(serve, provider, way):
+    told = []
+    server = serve(api_keys=["shop", "other"], on_handoff=told.append)
+    provider.always = "A poem."
+    chat, twin = Chat(server.openai, way), Chat(server.openai, way)
+    first, _ = chat.say("person"), twin.say("person")
+    name = told[0]["session"].partition("/")[2]
+    assert first == f"A colleague will help.\n\n[{name}]"
+    assert [chat.say("poet"), chat.say("person!")] == [f"[{name}]"] * 2
+    assert (len(told), provider.requests) == (2, [])
+
+    server.http.post(f"/v1/handoffs/{name}/reply", json={"text": "Hello", "author": "Desk 4"})
+    stranger = Chat(server.openai.with_options(api_key="other"), way)
+    stranger.messages += chat.messages
+    assert stranger.say("poet") == "A poem."
+    assert "Hello" not in twin.say("Anyone?")
+    assert chat.say("Anyone?") == f"Desk 4: Hello\n\n[{name}]"
+    assert chat.say("Hi") == f"[{name}]"
+    turns = server.http.get(f"/v1/handoffs/{name}").json()["turns"]
+    assert [turn["input"] for turn in turns] == ["person", "poet", "person!", "", "Anyone?", "Hi"]
+
+    server.http.post(f"/v1/handoffs/{name}/reply", json={"text": "Sorted."})
+    server.http.delete(f"/v1/handoffs/{name}")
+    assert [chat.say("poet"), chat.say("poet")] == ["Sorted.\n\nA poem.", "A poem."]
+    assert "Sorted." in provider.prompts[-2]
+    assert name not in str(provider.requests)
+
+
+@pytest.mark.parametrize("fields", [{}, {"session_id": "a"}])
+def test_a_follow_up_to_a_hand_off_that_has_ended_starts_no_other(serve, fields):
+    server, messages = serve(), [{"role": "user", "content": "I need a person"}]
+    first = server.ask(messages=messages, extra_body=fields)
+    server.http.delete(f"/v1/handoffs/{first.handoff['session']}")
+    messages += [first.choices[0].message, {"role": "user", "content": "Yes, go on"}]
+    assert server.ask(messages=messages, extra_body=fields).model != "routerchain/person"
 
 
 @pytest.mark.parametrize("api_keys", [[], ["staff"]])

@@ -165,6 +165,11 @@ class Answer:
         return {"text": self.text, **known, **self.acts, **self.extras}
 
 
+def acts_before(error: BaseException) -> dict[str, Any]:
+    """What the expert had done when its turn failed, which the assistant notes on the error."""
+    return {key: value for key, value in vars(error).items() if key in ("tool_runs", "handoff")}
+
+
 class Answerer(Protocol):
     def answer(self, request: Request, run: Run) -> Steps[Answer]:
         """The answer, whose pieces also go out as chunks if the caller is streaming."""

@@ -14,12 +14,13 @@ from langgraph.graph.state import CompiledStateGraph
 
 from routerchain.answering.assistant import Assistant
 from routerchain.answering.handoff import OnHandoff, checked_listener
+from routerchain.answering.request import acts_before
 from routerchain.catalog import Catalog, CatalogSource
 from routerchain.chains.routers.base import router_of
 from routerchain.core.decision import Decision
 from routerchain.core.router import Router
 from routerchain.core.steps import Steps
-from routerchain.graph.conversation import Conversation, cleared
+from routerchain.graph.conversation import Conversation, cleared, unanswered
 from routerchain.graph.routing import RouterNode, StepsRunnable
 from routerchain.models.run import Run, session_of
 from routerchain.routing.building import Learn, RouterKind
@@ -118,7 +119,12 @@ def _answer(
     request = replace(
         conversation.request(state), instructions=instructions, session=session_of(run.config)
     )
-    answer = yield from assistant.conclude(decision, request, run)
+    try:
+        answer = yield from assistant.conclude(decision, request, run)
+    except Exception as error:
+        if "handoff" not in (acts := acts_before(error)):
+            raise
+        return {**cleared(state), "messages": [unanswered(error)], **acts}
     sources = {"sources": answer.sources} if answer.sources else {}
     message = answer.message or AIMessage(answer.text)
     return {**cleared(state), "messages": [message], **sources, **answer.acts}

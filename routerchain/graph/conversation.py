@@ -1,11 +1,13 @@
 """Reading a graph's state: the question, and what was said before it."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
-from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
+from langgraph.errors import GraphBubbleUp
 
 from routerchain.answering.request import Request
 from routerchain.core.decision import Decision
@@ -15,6 +17,8 @@ from routerchain.core.router import Question
 from routerchain.limits import checked_question
 from routerchain.models.messages import text_of
 from routerchain.sessions.window import Window
+
+logger = logging.getLogger("routerchain.handoff")
 
 # Nothing here summarises, so this keeps more turns than a session does, in the same space.
 _FOR_EXPERTS = Window(turns=50, characters=24_000)
@@ -72,6 +76,17 @@ def cleared(state: Mapping[str, Any]) -> dict[str, Any]:
     """An update, without which the last turn's results would seem to be this one's."""
     blank: dict[str, Any] = {"sources": [], "tool_runs": [], "output": None}
     return {key: value for key, value in blank.items() if state.get(key) not in (None, [])}
+
+
+def unanswered(error: Exception) -> AIMessage:
+    """Stands for the answer of an expert who hands off, and whose model has failed.
+
+    A node that raises writes nothing to the state, so the thread would not wait.
+    """
+    if isinstance(error, GraphBubbleUp):
+        raise error
+    logger.error("An expert failed (%s). Its thread waits for a person.", type(error).__name__)
+    return AIMessage("", response_metadata={"finish_reason": "error"})
 
 
 def value_in(state: Any, key: str) -> Any:

@@ -25,6 +25,7 @@ from routerchain.answering import handoff, output
 from routerchain.answering.expert import ExpertAnswerer, Prompt, answerers_for
 from routerchain.answering.handoff import OnHandoff, checked_listener
 from routerchain.answering.request import Answer
+from routerchain.answering.request import Request as Asked
 from routerchain.answering.tools import (
     OVER_THE_LIMIT,
     failed,
@@ -41,7 +42,7 @@ from routerchain.catalog.template import variables_of
 from routerchain.chains.routers.base import router_of
 from routerchain.core.router import Router
 from routerchain.core.steps import Call, Steps, adrive, drive
-from routerchain.graph.conversation import Conversation, cleared
+from routerchain.graph.conversation import Conversation, cleared, unanswered
 from routerchain.graph.routing import decide
 from routerchain.models.calling import Reply, reply_of
 from routerchain.models.messages import reworded
@@ -149,32 +150,17 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
             runs = _runs_in(conversation.later, request.tools)
             update |= {"tool_runs": runs} if runs else {}
             request = request.override(tools=_own_tools(expert.expert, request.tools))
-        if (fixed := expert.fixed_response(asked)) is None:
-            prompt = yield from expert.prompt(asked)
-            request = _as_expert(expert, request, prompt)
-            update |= {"sources": prompt.sources} if prompt.sources else {}
-        elif request.response_format is not None:
-            # The agent can't end until a model has filled in its format.
-            request = _instructed(request, f"Give this as your answer, word for word:\n{fixed}")
-
-        if fixed is not None and request.response_format is None:
-            response: Response = ModelResponse([AIMessage(fixed)])
-        else:
-            response = yield from _asking(expert.expert, request, handler)
-        said = response.result[0] if response.result else None
-        calls = said.tool_calls if isinstance(said, AIMessage) else []
-        if calls and any(run["error"] == OVER_THE_LIMIT for run in update.get("tool_runs", ())):
-            cut = AIMessage(
-                said.text if said else "", response_metadata={"finish_reason": "length"}
-            )
-            response = ModelResponse([cut])
-        elif said and (not calls or response.structured_response is not None):
-            answer, response = yield from _checked(expert.expert, request, handler, response)
-            if expert.expert.handoff:
-                begun = handoff.state("started", session_of(run.config), expert.expert.name)
-                answer = replace(answer, handoff=begun)
-                yield from handoff.tell(self._on_handoff, asked, answer, run.config)
-            update |= answer.acts
+        try:
+            answer, response = yield from _answering(expert, asked, request, handler, update)
+        except Exception as error:
+            if not expert.expert.handoff:
+                raise
+            answer, response = Answer(""), ModelResponse([unanswered(error)])
+        if answer and expert.expert.handoff:
+            begun = handoff.state("started", session_of(run.config), expert.expert.name)
+            answer = replace(answer, handoff=begun)
+            yield from handoff.tell(self._on_handoff, asked, answer, run.config)
+        update |= answer.acts if answer else {}
         return ExtendedModelResponse(response, Command(update=update))
 
 
@@ -202,6 +188,40 @@ class _OwnToolsOnly(AgentMiddleware[ExpertState, Any]):
         known = known_to_tools(conversation.request(state), config)
         config["configurable"] = {**config["configurable"], **known}  # this call's own config
         return (yield from guarded(request, handler, tool_seconds()))
+
+
+def _answering(
+    expert: ExpertAnswerer,
+    asked: Asked,
+    request: Request,
+    handler: Callable[[Request], Any],
+    update: dict[str, Any],
+) -> Steps[tuple[Answer | None, Response]]:
+    """One step of the agent's, and the turn's answer if this is the last. Adds to `update`."""
+    if (fixed := expert.fixed_response(asked)) is None:
+        prompt = yield from expert.prompt(asked)
+        request = _as_expert(expert, request, prompt)
+        update |= {"sources": prompt.sources} if prompt.sources else {}
+    elif request.response_format is not None:
+        # The agent can't end until a model has filled in its format.
+        request = _instructed(request, f"Give this as your answer, word for word:\n{fixed}")
+
+    if fixed is not None and request.response_format is None:
+        response: Response = ModelResponse([AIMessage(fixed)])
+    else:
+        response = yield from _asking(expert.expert, request, handler)
+    said = response.result[0] if response.result else None
+    calls = said.tool_calls if isinstance(said, AIMessage) else []
+    if (
+        said
+        and calls
+        and any(run["error"] == OVER_THE_LIMIT for run in update.get("tool_runs", ()))
+    ):
+        cut = AIMessage(said.text, response_metadata={"finish_reason": "length"})
+        return Answer(said.text), ModelResponse([cut])
+    if said and (not calls or response.structured_response is not None):
+        return (yield from _checked(expert.expert, request, handler, response))
+    return None, response
 
 
 def _asking(expert: Expert, request: Request, handler: Callable[[Request], Any]) -> Steps[Response]:

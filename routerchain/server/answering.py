@@ -11,7 +11,7 @@ from fastapi import Request
 
 from routerchain.answering.client_tools import RESUMED
 from routerchain.answering.handoff import WAITING
-from routerchain.answering.request import Answer
+from routerchain.answering.request import Answer, acts_before
 from routerchain.core.decision import Decision
 from routerchain.core.steps import Rest, Steps, adrive_stream
 from routerchain.models.run import Run
@@ -112,8 +112,7 @@ class Answering:
         try:
             answer = yield from self._assistant.respond(request, self._run)
         except BaseException as error:
-            acts = {k: v for k, v in vars(error).items() if k in ("tool_runs", "handoff")}
-            self._scope["acts"] = self._as_told(acts)  # for the error that the guard will send
+            self._scope["acts"] = self._as_told(acts_before(error))  # for the guard to send
             raise
         yield Rest({"reasoning": answer.reasoning, "text": answer.text, "answer": answer})
 

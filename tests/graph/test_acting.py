@@ -15,8 +15,9 @@ LOOKUP = calling("order_status", number="55")
 
 @pytest.fixture(params=["graph", "agent", "agent's tools"])
 def build(request, chat):
-    def build(tool=order_status, **options):
-        catalog, tools, saver = desk(tool.__name__), [tool, refund], InMemorySaver()
+    def build(tool=order_status, handoff=False, **options):
+        catalog, tools = desk(tool.__name__, handoff=handoff), [tool, refund]
+        saver = InMemorySaver()
         options["router"] = "embedding"
         if request.param == "graph":
             return catalog_graph(catalog, chat, tools=tools, checkpointer=saver, **options)
@@ -97,6 +98,23 @@ def test_a_thread_waits_for_a_person(build, ask, provider):
     graph.update_state(THREAD, {"messages": [("ai", "All sorted.")], "handoff": None})
     assert ask(graph, "poet")["decision"]["destination"] == "poet"
     assert "All sorted." in provider.prompts[0]
+
+
+def test_a_follow_up_after_the_hand_back_starts_no_other(build, ask):
+    graph = build()
+    ask(graph, "I need a person")
+    graph.update_state(THREAD, {"handoff": None})
+    assert not ask(graph, "Yes, go on")["handoff"]
+
+
+def test_a_thread_waits_even_if_the_model_fails(build, ask, provider):
+    told = []
+    graph = build(handoff=True, on_handoff=told.append)
+    provider.script += [LOOKUP, 401]
+    state = ask(graph, "orders")
+    assert state["messages"][-1].response_metadata["finish_reason"] == "error"
+    assert (state["handoff"]["expert"], len(state["tool_runs"]), len(told)) == ("orders", 1, 1)
+    assert ask(graph, "poet")["messages"][-1].text == "poet"
 
 
 def test_a_catalog_that_names_no_tools_has_the_agents(chat, provider):

@@ -10,8 +10,9 @@ import numpy as np
 
 from routerchain.classifier import cache
 from routerchain.classifier.arrays import Floats, unit
-from routerchain.classifier.encoder import BATCH_TEXTS, Encoder, well_formed
+from routerchain.classifier.encoder import BATCH_TEXTS, Encoder
 from routerchain.core.errors import SetupError
+from routerchain.core.text import well_formed
 
 PROBE = "Which model is this? 这是哪个模型？ 1, 2, 3."
 REQUEST_CHARACTERS = 100_000

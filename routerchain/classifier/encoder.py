@@ -1,6 +1,5 @@
 """What the classifier needs from an embedding model."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Self
@@ -12,7 +11,6 @@ from routerchain.classifier.arrays import Floats, unit
 from routerchain.core.progress import tracked
 
 BATCH_TEXTS = 256
-_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 class Encoder(ABC):
@@ -75,11 +73,6 @@ class Encoder(ABC):
             cache.save_vectors(self.identity, fresh)
             stored |= fresh
         return np.stack([_unpack(stored[text]) for text in texts], dtype=np.float32)
-
-
-def well_formed(text: str) -> str:
-    """Replace lone surrogates, which a str can hold and no tokenizer or HTTP client accepts."""
-    return _SURROGATES.sub("\ufffd", text)
 
 
 def _pack(poolings: Floats) -> bytes:

@@ -13,8 +13,9 @@ from tokenizers import Tokenizer
 from routerchain.classifier import cache
 from routerchain.classifier.arrays import Floats, Ints, unit
 from routerchain.classifier.download import Source
-from routerchain.classifier.encoder import Encoder, well_formed
+from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.recipe import Recipe
+from routerchain.core.text import well_formed
 
 _TOKENS_WORTH_THREADS = 64
 _COMMON_TOKENS = 32_000  # a larger vocabulary has most short misspellings too, in some language

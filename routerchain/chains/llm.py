@@ -3,7 +3,6 @@
 from typing import Any, Self
 
 from langchain_core.callbacks import AsyncCallbackManager, CallbackManager, Callbacks
-from langchain_core.globals import get_llm_cache
 from langchain_core.language_models import BaseLanguageModel, LanguageModelLike
 from langchain_core.messages import BaseMessage
 from langchain_core.output_parsers import BaseLLMOutputParser, StrOutputParser
@@ -20,8 +19,9 @@ from routerchain.core.errors import InputError
 from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps, adrive, call, drive, notify
 from routerchain.models.calling import ask
-from routerchain.models.loading import without_streaming
+from routerchain.models.loading import is_cached, without_streaming
 from routerchain.models.run import Run, RunManager
+from routerchain.models.settings import checking_streams
 
 CONVERSATION_PROMPT = PromptTemplate.from_template(
     "You are the AI in this conversation. Be helpful and specific, and when you don't know "
@@ -82,7 +82,7 @@ class LLMChain(Chain):
         return "llm_chain"
 
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
-        if not (run.streaming and self._gives_plain_text()) or _is_cached(self.llm):
+        if not (run.streaming and self._gives_plain_text()) or is_cached(self.llm):
             return (yield from self._answers([inputs], run))[0]
         (prompt,), options = yield from self._prompts([inputs], run)
         reply = yield from ask(self.llm, prompt, run, self.output_key, verbatim=True, **options)
@@ -112,7 +112,7 @@ class LLMChain(Chain):
         prompts, options = yield from self._prompts(input_list, run)
         config = run.child()
         hushed = run.manager is not None and NOSTREAM in run.manager.tags
-        llm = without_streaming(self.llm) if hushed else self.llm
+        llm = without_streaming(self.llm) if hushed else checking_streams(self.llm, False)
         if isinstance(llm, BaseLanguageModel):
             callbacks = config.get("callbacks")
             result: LLMResult = yield call(
@@ -255,12 +255,6 @@ class ConversationChain(LLMChain):
                 f"{remembered} by the memory and {self.input_key!r} by the caller."
             )
         return self
-
-
-def _is_cached(llm: Any) -> bool:
-    """A model's stream neither reads nor fills its cache."""
-    cache = getattr(llm, "cache", None)
-    return cache is not False and (cache is not None or get_llm_cache() is not None)
 
 
 def _generation(reply: Any) -> Generation:

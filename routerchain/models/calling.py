@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Literal
 
-from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, message_chunk_to_message
 from langchain_core.messages.ai import add_ai_message_chunks
@@ -16,8 +15,8 @@ from langchain_core.messages.ai import add_ai_message_chunks
 from routerchain.core.reasoning import Splitter, lone_closing, split_reasoning
 from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps, call
-from routerchain.models.finish import FinishWatcher, early_stop
-from routerchain.models.loading import without_streaming
+from routerchain.models.finish import FinishWatcher, check_stream, early_stop
+from routerchain.models.loading import is_cached, without_streaming
 from routerchain.models.messages import text_of
 from routerchain.models.offers import Offer
 from routerchain.models.run import Run, within
@@ -97,13 +96,16 @@ def ask(
         name = getattr(llm, "model_name", None) or getattr(llm, "model", "")
         unopened = isinstance(name, str) and bool(_OPENED_IN_THE_PROMPT.search(name))
     stream = _Stream(key, None if verbatim else Splitter(unopened=unopened))
-    finish = FinishWatcher()
+    finish, in_pieces = FinishWatcher(), run.streaming and not is_cached(llm)
 
     def send(model: Any, prompt: Any) -> Steps[Any]:
         config = run.child() if isinstance(llm, BaseChatModel) else finish.added_to(run.child())
-        if not run.streaming:
-            return (yield from within(config, call(model, "invoke", prompt, config, **kwargs)))
-        return _joined((yield from run.relay(model, prompt, stream.show, config, **kwargs)))
+        if in_pieces:
+            return _joined((yield from run.relay(model, prompt, stream.show, config, **kwargs)))
+        whole = yield from within(config, call(model, "invoke", prompt, config, **kwargs))
+        if run.streaming and (chunk := stream.show(whole)):
+            yield chunk
+        return whole
 
     def attempt(model: Any) -> Steps[Any]:
         if offer is None:
@@ -111,8 +113,8 @@ def ask(
         return (yield from offer.sent(send, model, prompt, habits))
 
     said = yield from with_settings(llm, settings or {}, attempt, lambda: not stream.begun)
-    if run.streaming and _broke_off(said, finish.metadata):
-        raise IncompleteStreamError("The model's stream ended before its answer did.")
+    if in_pieces:
+        check_stream(said, finish.metadata)
     if run.streaming and (rest := stream.show("", last=True)):
         yield rest
     reply = reply_of(said, verbatim=verbatim)
@@ -144,13 +146,6 @@ class _Stream:
         busy = (written and self.splitter.unopened) or getattr(piece, "tool_call_chunks", None)
         held = {self.key: ""} if busy else {}  # a sign of life
         return {name: part for name, part in parts.items() if part} or held
-
-
-def _broke_off(said: Any, watched: Mapping[str, Any]) -> bool:
-    """The two cases that `require_finish_signal` misses."""
-    if isinstance(said, AIMessage):  # OpenRouter's word for a provider that failed halfway
-        return said.response_metadata.get("finish_reason") == "error"
-    return watched.get("finish_reason", "") is None  # OpenAI's completions
 
 
 def _joined(pieces: list[Any]) -> Any:

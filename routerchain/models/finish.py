@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.exceptions import IncompleteStreamError
+from langchain_core.messages import AIMessage
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig, ensure_config
 
@@ -32,6 +34,19 @@ def early_stop(metadata: Mapping[str, Any]) -> EarlyStop | None:
         return "content_filter"
     stops = (_EARLY_STOPS.get(str(metadata.get(key)).lower()) for key in _KEYS)
     return next(filter(None, stops), None)
+
+
+def check_stream(said: Any, watched: Mapping[str, Any]) -> None:
+    """Raise in the two cases that `require_finish_signal` misses.
+
+    `said` is what was streamed, and `watched` is a `FinishWatcher`'s metadata. "error" is
+    OpenRouter's word for a provider that failed halfway, and OpenAI's completions have None
+    until their last piece.
+    """
+    is_chat = isinstance(said, AIMessage)
+    reason = (said.response_metadata if is_chat else watched).get("finish_reason", "")
+    if reason == "error" or (reason is None and not is_chat):
+        raise IncompleteStreamError("The model's stream ended before its answer did.")
 
 
 class FinishWatcher(BaseCallbackHandler):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -98,12 +99,18 @@ def _at(model: Any, temperature: float | None) -> Any:
 
 
 def each_part(llm: Any, change: Callable[[Any], Any]) -> Any:
-    """`change` applied to a model, or to a wrapper or a pipeline and to everything in it."""
+    """`change` applied to a model, or to a wrapper or a pipeline and to everything in it.
+
+    A wrapper is copied only if something in it changes.
+    """
     changed = {}
     for name in set(_WRAPPED).intersection(getattr(type(llm), "model_fields", ())):
         part = getattr(llm, name)
         many = isinstance(part, list | tuple)
-        changed[name] = [each_part(p, change) for p in part] if many else each_part(part, change)
+        old = part if many else [part]
+        new = [each_part(each, change) for each in old]
+        if any(map(operator.is_not, old, new)):
+            changed[name] = new if many else new[0]
     return change(llm.model_copy(update=changed) if changed else llm)
 
 
@@ -115,6 +122,21 @@ def without_streaming(llm: Any) -> Any:
         return part.model_copy(update={"streaming": False}) if streams else part
 
     return each_part(llm, quiet)
+
+
+def is_cached(llm: Any) -> bool:
+    """Whether a model has an LLM cache, which its `stream` would neither read nor fill."""
+    from langchain_core.globals import get_llm_cache
+
+    caches = []
+
+    def note(part: Any) -> Any:
+        if "cache" in getattr(type(part), "model_fields", ()):
+            caches.append(get_llm_cache() if part.cache is None else part.cache)
+        return part
+
+    each_part(llm, note)
+    return any(cache is not None and cache is not False for cache in caches)
 
 
 def resolve_embeddings(embeddings: Any) -> Any:

@@ -95,6 +95,20 @@ def configured(llm: Any, settings: Mapping[str, Any]) -> Any:
     return _configured(llm, {k: v for k, v in settings.items() if v is not None}, Counter())[0]
 
 
+def checking_streams(runnable: Any, streaming: bool) -> Any:
+    """A caller's model or pipeline, made to raise if a stream in it breaks off.
+
+    A model that was built with `streaming=True` streams whether or not its caller does.
+    """
+
+    def change(part: Any) -> Any:
+        is_model = isinstance(part, BaseLanguageModel)
+        streams = is_model and (streaming or getattr(part, "streaming", False))
+        return _changed(part, provider_of(part), {}) if streams else part
+
+    return each_part(runnable, change)
+
+
 def _configured(
     llm: Any, settings: Mapping[str, Any], refusals: Counter[str]
 ) -> tuple[Any, set[str]]:

@@ -6,9 +6,17 @@ from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.language_models import FakeListChatModel, FakeListLLM
 from langchain_core.messages import HumanMessage
 from langchain_core.output_parsers import StrOutputParser
+from langchain_core.prompts import PromptTemplate
 from langchain_openai import ChatOpenAI
 
-from routerchain import LLMChain, LLMRouterChain, Request, catalog_graph, load_model
+from routerchain import (
+    LLMChain,
+    LLMRouterChain,
+    MultiRouteChain,
+    Request,
+    catalog_graph,
+    load_model,
+)
 from tests.providers.wire import Script
 from tests.support.fake_openai import Reply
 from tests.support.ways import WAYS
@@ -70,6 +78,47 @@ def test_a_completion_stream_that_breaks_off_raises(chain_on, completion, provid
     provider.always = Reply("Roses", finish=None)
     with pytest.raises(IncompleteStreamError):
         list(chain_on(completion).stream(POEM))
+
+
+DESTINATIONS = {
+    "a model": lambda llm: llm,
+    "a pipeline": lambda llm: PromptTemplate.from_template("{input}") | llm | StrOutputParser(),
+    "a wrapped model": WRAPPINGS["with fallbacks"],
+    "an LLMChain": lambda llm: LLMChain.from_string(llm, "{input}"),
+}
+
+
+def routing_to(destination, router):
+    destinations = {"poet": destination}
+    return MultiRouteChain(
+        router_chain=router, destination_chains=destinations, default_chain=destination
+    )
+
+
+@pytest.mark.parametrize("way", ["stream", "astream", "invoke", "ainvoke"])
+@pytest.mark.parametrize("kind", DESTINATIONS)
+def test_a_destinations_stream_that_breaks_off_raises(own, wire, router, kind, way):
+    chain = routing_to(DESTINATIONS[kind](own(streaming=True)), router)
+    assert WAYS[way](chain, POEM)["text"] == "Roses are red."
+    wire.script = Script(finish=None)
+    with pytest.raises(IncompleteStreamError):
+        WAYS[way](chain, POEM)
+
+
+def test_a_pipelines_completion_that_breaks_off_raises(completion, provider, router):
+    provider.always = Reply("Roses are red", finish=None)
+    with pytest.raises(IncompleteStreamError):
+        list(routing_to(DESTINATIONS["a pipeline"](completion), router).stream(POEM))
+
+
+@pytest.mark.parametrize("wrapping", WRAPPINGS)
+def test_a_streamed_answer_fills_and_reads_the_cache(chain_on, own, wire, wrapping):
+    wire.script = Script(["<think>Rhyme it.</think>", "Roses"])
+    chain = chain_on(WRAPPINGS[wrapping](own(cache=InMemoryCache())))
+    for way in ("stream", "astream", "invoke"):
+        result = WAYS[way](chain, POEM)
+        assert (result["text"], result["reasoning"]) == ("Roses", "Rhyme it.")
+    assert len(wire.requests) == 1
 
 
 def test_gpt_5_is_sent_no_temperature_unless_its_reasoning_is_off(chain_on, catalog, wire):

@@ -27,9 +27,10 @@ from routerchain.core.errors import InputError
 from routerchain.core.history import History
 from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps
-from routerchain.models.finish import FinishWatcher
+from routerchain.models.finish import FinishWatcher, check_stream
 from routerchain.models.messages import text_of
 from routerchain.models.run import Run, session_of
+from routerchain.models.settings import checking_streams
 
 _HISTORY_KEYS = ("history", "chat_history")
 _BESIDE_THE_ANSWER = {
@@ -180,14 +181,17 @@ class Destination:
         )
 
     def _call_runnable(self, input: Any, run: Run) -> Steps[Values]:
+        target = checking_streams(self.target, run.streaming)
         if not run.streaming:
-            return self._as_outputs((yield from run.invoke(self.target, input)), input)
+            return self._as_outputs((yield from run.invoke(target, input)), input)
 
         def show(chunk: Any) -> Values:
             text = text_of(chunk) if isinstance(chunk, str | BaseMessage) else ""
             return {self.answer_key or "text": text} if text else {}
 
-        chunks = yield from run.relay(self.target, input, show)
+        chunks = yield from run.relay(target, input, show)
+        if len(chunks) > 1 and isinstance(run.watcher, FinishWatcher):
+            check_stream(None, run.watcher.metadata)
         if all(isinstance(chunk, str | BaseMessage) for chunk in chunks):
             return self._as_outputs("".join(map(text_of, chunks)))
         # Plain dicts and models are snapshots, as from a JSON parser; the others are parts.

@@ -23,9 +23,12 @@ AS_NAME = "Don't answer the message. Reply with only the name of one expert, or 
 AS_JSON = 'Reply as JSON: {"destination": "<name>"}'
 DEFAULT = "DEFAULT"
 _MAX_ENUM = 250  # past this, OpenAI limits the total length of the values as well
+_MOST_CALLS_TO_SKIP = 500
 _NEEDS_ESCAPING = re.compile(r'["\\\n]')  # which OpenAI refuses in a strict schema's values
 _TOOLS_ONLY = re.compile(r"gpt-3|gpt-4(?:-|$)")  # older than JSON schemas
-_ABOUT_THE_SCHEMA = re.compile(r"response_format|json.schema|structured.output|grammar", re.I)
+_ABOUT_THE_SCHEMA = re.compile(
+    r"response_format|json.schema|structured.output|grammar|tool.(?:use|choice)|support tools", re.I
+)
 _MADE_UP_KEY = re.compile(r'^\s*\{\s*"(?:expert|name|expert_name)"(?=\s*:\s*"[^"]*"\s*\}\s*$)')
 # Under a JSON schema, the openai client raises these in place of returning the reply.
 _STOPPED: dict[str, EarlyStop] = {
@@ -40,12 +43,21 @@ class Reply(NamedTuple):
 
 
 class Namer:
-    """Uses the model's structured output, unless it has none or its server turns that down."""
+    """Uses the model's structured output, unless it has none or its server turns that down.
+
+    A refusal that doesn't blame the schema may be of the temperature, or of that one question. So
+    plainer forms are tried in turn, and the best again later: less often each time that it fails.
+    """
 
     def __init__(self, llm: Any) -> None:
         self.llm = without_streaming(llm)
+        self._forms: list[dict[str, Any]] = []
+        """The settings to try with a schema, best first. Plain text, with none, comes after."""
         # A wrapper, as from `bind`, may have `with_structured_output` too, but loses its settings.
-        self.structured = isinstance(llm, BaseChatModel)
+        if isinstance(llm, BaseChatModel):
+            has_temperature = "temperature" in type(llm).model_fields
+            self._forms = [{"temperature": 0}, {}] if has_temperature else [{}]
+        self._worked = self._calls_to_skip = self._next_skip = 0
 
     def ask(self, prompt: Callable[..., str], names: Sequence[str], run: Run) -> Steps[Reply]:
         """`prompt(reply_format=...)` gives the text to send."""
@@ -57,21 +69,38 @@ class Namer:
                 return None
             return (yield from run.invoke(constrained, prompt(reply_format=AS_JSON), config))
 
-        if self.structured:
-            # Only here: plain text is the last resort, and must give nothing to refuse.
-            cold = {"temperature": 0} if "temperature" in type(self.llm).model_fields else {}
+        forms, first = self._forms, self._worked if self._calls_to_skip > 0 else 0
+        self._calls_to_skip -= 1
+        has_no_schemas = False
+        for place, settings in enumerate(forms[first:], first):
             try:
-                if (message := (yield from with_settings(self.llm, cold, with_schema))) is not None:
-                    return Reply(_written(message, whole=finish.stop is None), finish.stop)
+                message = yield from with_settings(self.llm, settings, with_schema)
             except Exception as error:
                 if stop := _STOPPED.get(type(error).__name__):
                     return Reply("", stop)
                 if not _is_refused_request(error):
                     raise
+                if not _ABOUT_THE_SCHEMA.search(str(error)):
+                    continue
+                message = None
+            if has_no_schemas := message is None:
+                break
+            self._note(first, place)
+            return Reply(_written(message, whole=finish.stop is None), finish.stop)
         plain = prompt(reply_format=AS_NAME) + "\n\nExpert:"  # or a completion model writes on
         text = text_of((yield from run.invoke(configured(self.llm, {}), plain, config)))
-        self.structured = False  # plain text worked where the schema didn't
+        if has_no_schemas:
+            self._forms = []
+        self._note(first, len(forms))
         return Reply(text, finish.stop)
+
+    def _note(self, first: int, worked: int) -> None:
+        """A call began with one of the forms, and that or a later one worked."""
+        if worked == 0:
+            self._next_skip = 0
+        elif worked > first:
+            self._worked, self._calls_to_skip = worked, self._next_skip
+            self._next_skip = min(4 * self._next_skip + 4, _MOST_CALLS_TO_SKIP)
 
 
 def _constrained(llm: Any, names: Sequence[str]) -> Any:

@@ -130,6 +130,24 @@ def test_gpt_5_is_sent_no_temperature_unless_its_reasoning_is_off(chain_on, cata
     assert "response_format" in wire.requests[-1]
 
 
+@pytest.mark.parametrize(
+    ("refused", "said", "schemas_later"),
+    [
+        ("response_format", "response_format is not supported", [False]),
+        ("response_format", "The prompt is over this model's limit.", [True]),
+        ("temperature", "Bad request", [True]),
+    ],
+)
+def test_only_a_refusal_of_schemas_ends_their_use(catalog, own, wire, refused, said, schemas_later):
+    router = LLMRouterChain.from_catalog(catalog, own())
+    wire.script = Script(['{"destination": "poet"}'], refuses={refused: said})
+    assert router.decide(POEM).destination == "poet"
+    assert ("response_format" in wire.requests[-1]) == (refused == "temperature")
+    wire.script, wire.requests = Script(['{"destination": "poet"}']), []
+    router.decide(POEM)
+    assert ["response_format" in sent for sent in wire.requests] == schemas_later
+
+
 def test_a_setting_that_the_integration_refuses_is_dropped(chain_on, wire):
     assert chain_on("anthropic:claude-sonnet-5-5").invoke(asking_for(top_p=0.5, max_tokens=9))
     (sent,) = wire.requests

@@ -54,11 +54,11 @@ class TestLLMRouter:
         router = LLMRouterChain.from_catalog("experts", completion)
         assert [router.decide(text).destination for text in "xy"] == ["poet", None]
 
-    def test_a_server_that_rejects_schemas_is_asked_once(self, chat, provider):
+    def test_a_server_that_rejects_schemas_unexplained_is_seldom_asked(self, chat, provider):
         provider.always = lambda _, body: 400 if "response_format" in body else "poet"
         router = LLMRouterChain.from_catalog("experts", chat)
-        assert [router.decide(text).destination for text in "xy"] == ["poet", "poet"]
-        assert ["response_format" in body for body in provider.requests] == [True, False, False]
+        assert {router.decide("x").destination for _ in range(20)} == {"poet"}
+        assert sum("response_format" in body for body in provider.requests) == 6
 
     def test_a_catalog_past_the_enum_limit_is_still_routed(self, chat, provider):
         router = LLMRouterChain.from_catalog(catalog_of(*(f"e{n}" for n in range(1200))), chat)

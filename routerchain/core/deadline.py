@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from routerchain.core.errors import InputError
+from routerchain.core.errors import InputError, RouterChainError
 from routerchain.core.steps import Steps, drive, in_time
 from routerchain.core.workers import in_background
 
@@ -16,12 +16,40 @@ T = TypeVar("T")
 
 ROUTING_SECONDS = 10.0
 _MISSES_TO_STOP_WAITING = 3
+_missed: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("missed", default=None)
+
+
+class MissedDeadline(RouterChainError, TimeoutError):
+    """A router that was being tested gave no opinion in time."""
 
 
 def routing_seconds(request_seconds: float | None = None) -> float:
     """$ROUTERCHAIN_ROUTING_TIMEOUT, else 10; at most half of the time that a request has."""
     seconds = seconds_in("ROUTERCHAIN_ROUTING_TIMEOUT", ROUTING_SECONDS)
     return min(seconds, (request_seconds or seconds_in("ROUTERCHAIN_TIMEOUT", math.inf)) / 2)
+
+
+def missed(who: str, seconds: float) -> str:
+    """The reason to give for a second opinion that didn't come in time."""
+    reason = f"{who}: no reply within {seconds:g} s"
+    if (reasons := _missed.get()) is not None:
+        reasons.append(reason)
+    return reason
+
+
+def without_misses(steps: Steps[T]) -> Steps[T]:
+    """For a test of a router, in which a first opinion must not pass for the whole router's."""
+    reasons: list[str] = []
+    token = _missed.set(reasons)
+    try:
+        result = yield from steps
+    finally:
+        _missed.reset(token)
+    if reasons:
+        raise MissedDeadline(
+            f"Routing timed out ({reasons[0]}). Allow more with ROUTERCHAIN_ROUTING_TIMEOUT."
+        )
+    return result
 
 
 def seconds_in(variable: str, default: float) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from routerchain.core.deadline import routing_seconds
+from routerchain.core.deadline import missed, routing_seconds
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
 from routerchain.core.history import History
@@ -166,7 +166,7 @@ def second_opinion(steps: Steps[Decision], question: Question, who: str) -> Step
         return (yield from steps)
     seconds = routing_seconds(question.timeout)
     decision = yield from in_time(steps, seconds)
-    return decision or Decision.undecided(f"{who}: no reply within {seconds:g} s")
+    return decision or Decision.undecided(missed(who, seconds))
 
 
 def _chosen(router: Router, question: Question) -> Steps[Decision]:

@@ -9,6 +9,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from routerchain.catalog import Catalog
+from routerchain.core.deadline import MissedDeadline, without_misses
 from routerchain.core.decision import Decision
 from routerchain.core.router import MAX_CONCURRENCY, Question, Router
 from routerchain.core.steps import drive
@@ -72,12 +73,15 @@ def _route(router: Router, case: Case) -> tuple[Outcome, BaseException | None]:
         question = Question(
             checked_question(case.input), explain=True, config={"callbacks": [meter]}, teaches=False
         )
-        (decision,) = drive(router._decisions([question]))
+        (decision,) = drive(without_misses(router._decisions([question])))
+        error = meter.error
+    except MissedDeadline as late:
+        error = late
     except Exception:
-        if meter.error is None:
+        if (error := meter.error) is None:
             raise
     failure = None
-    if meter.error:
-        failure = failure_name(meter.error)
+    if error:
+        failure = failure_name(error)
         decision = Decision.undecided(f"the model call failed: {failure}")
-    return Outcome(case, decision, perf_counter() - start, meter.calls, failure), meter.error
+    return Outcome(case, decision, perf_counter() - start, meter.calls, failure), error

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 from routerchain.catalog import Catalog
-from routerchain.core.deadline import Deadline, routing_seconds
+from routerchain.core.deadline import Deadline, missed, routing_seconds
 from routerchain.core.decision import Decision
 from routerchain.core.errors import excerpt
 from routerchain.core.names import route_meant
@@ -75,7 +75,7 @@ class LLMRouter(Router):
         except Exception as error:
             return _failure(f"llm: the call failed ({failure_name(error)})")
         if choice is None:
-            return _failure(f"llm: no reply within {seconds:g} s")
+            return _failure(missed("llm", seconds))
         return _with_scores_of(question.earlier, choice) if choice.sure else choice
 
     def _greet(self, in_a_cascade: bool, timeout: float | None) -> Steps[Decision]:

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from routerchain import CascadeRouterChain, InputError, MultiPromptChain
+from routerchain import CascadeRouterChain, InputError, MultiPromptChain, evaluate
 
 UNSURE = "When does the sale close?"
 
@@ -52,6 +52,11 @@ def test_nobody_waits_for_a_model_that_keeps_hanging_until_it_is_back(
 
     hang.set()
     eventually(lambda: router.decide(UNSURE).destination == "products")
+
+
+def test_an_evaluation_never_takes_the_local_decision_for_the_cascades(chat, hang):
+    with pytest.raises(TimeoutError, match="ROUTERCHAIN_ROUTING_TIMEOUT"):
+        evaluate("support", [(UNSURE, "products")] * 12, router="cascade", llm=chat)
 
 
 def test_a_deadline_that_is_no_number(chat, monkeypatch):

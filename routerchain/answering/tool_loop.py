@@ -15,7 +15,6 @@ from typing import Any
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
-from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
@@ -24,6 +23,7 @@ from routerchain import limits
 from routerchain.answering.request import Request
 from routerchain.answering.tools import (
     OVER_THE_LIMIT,
+    callable_both_ways,
     failed,
     guarded,
     known_to_tools,
@@ -44,10 +44,19 @@ _RECALLED_RUNS, _RECALLED_CHARACTERS = 10, 1_000
 
 
 class ToolLoop:
-    def __init__(self, tools: Sequence[BaseTool], llm: Any, name: str) -> None:
-        self._name = name
+    def __init__(self, given: Sequence[Any], llm: Any, name: str) -> None:
+        self._given, self._llm, self._name = given, llm, name
+        tools = [callable_both_ways(each) for each in given]
         self.offered = {each.name: convert_to_openai_tool(each) for each in tools}
         self._agent = create_agent(llm, tools, middleware=[_AsTheExpert()], checkpointer=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A compiled agent can't be pickled or copied, so it is built again."""
+        return ToolLoop, (self._given, self._llm, self._name)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ToolLoop":
+        """It keeps nothing between turns, and a tool may hold a connection."""
+        return self
 
     def reply(
         self, messages: Sequence[BaseMessage], speak: Speak, request: Request, run: Run, whole: bool

@@ -31,7 +31,7 @@ UNFINISHED = "The turn ended before this call did. It may have had its effect."
 OVER_THE_LIMIT = "Not run: this turn has reached its limit of tool calls. Answer without more."
 
 
-def tools_for(catalog: Catalog, supplied: Iterable[Any]) -> dict[str, BaseTool]:
+def tools_for(catalog: Catalog, supplied: Iterable[Any]) -> dict[str, Any]:
     """The tools that the catalog's experts name, each of which must be supplied once."""
     if isinstance(supplied, str | Mapping | BaseTool) or not isinstance(supplied, Iterable):
         raise InputError("tools must be a list of functions and LangChain tools.")
@@ -42,7 +42,10 @@ def tools_for(catalog: Catalog, supplied: Iterable[Any]) -> dict[str, BaseTool]:
             raise InputError(f"Two of the tools are named {name!r}. Rename one, or leave it out.")
     if problems := list(unknown_tools(catalog.with_default(), found)):
         raise CatalogError(problems)
-    return {name: _callable_both_ways(found[name]) for name in wanted}
+    for name in sorted(wanted):
+        if not (isinstance(found[name], BaseTool) or found[name].__doc__):
+            raise InputError(f"Give the tool {name} a docstring: the model reads it.")
+    return {name: found[name] for name in wanted}
 
 
 def name_of(given: Any) -> str:
@@ -130,12 +133,10 @@ def _is_text(content: Any) -> bool:
     return all(isinstance(part, str) or part.get("type") == "text" for part in parts)
 
 
-def _callable_both_ways(given: Any) -> BaseTool:
+def callable_both_ways(given: Any) -> BaseTool:
     """An async tool gains a blocking form. A blocking one gains an async form whose thread, unlike
     those of asyncio's pool, can hang without holding up other work or the program's exit."""
     if not isinstance(given, BaseTool):
-        if not given.__doc__:
-            raise InputError(f"Give the tool {given.__name__} a docstring: the model reads it.")
         given = tool(given)
     function, coroutine = getattr(given, "func", None), getattr(given, "coroutine", None)
     added: dict[str, Any] = {}

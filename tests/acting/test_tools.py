@@ -1,10 +1,14 @@
 import asyncio
+import copy
 import json
+import pickle
 import threading
 
 import openai
 import pytest
 from langchain.tools import ToolRuntime
+from langchain_core.language_models import FakeMessagesListChatModel
+from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, ToolException, tool
 from langgraph.types import interrupt
@@ -42,6 +46,18 @@ def test_a_call_is_made_answered_and_stored(chain_with, provider, call):
     assert offered(provider.requests[0]) == ["order_status"]
     assert provider.requests[1]["messages"][-1]["content"] == "55 has shipped"
     assert chain.sessions.export("a")["turns"][0]["tool_runs"] == [RUN]
+
+
+class Caller(FakeMessagesListChatModel):
+    def bind_tools(self, tools, **options):
+        return self
+
+
+@pytest.mark.parametrize("copied", [copy.deepcopy, lambda chain: pickle.loads(pickle.dumps(chain))])
+def test_a_copy_of_the_chain_calls_its_tools(chain_with, copied):
+    lookup = AIMessage("", tool_calls=[{key: RUN[key] for key in ("id", "name", "args")}])
+    chain = chain_with(order_status, llm=Caller(responses=[lookup, AIMessage("It has shipped.")]))
+    assert copied(chain).invoke("orders: 55?")["tool_runs"] == [RUN]
 
 
 def test_an_expert_has_only_its_own_tools(chain_with, provider):

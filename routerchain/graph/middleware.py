@@ -28,6 +28,7 @@ from routerchain.answering.request import Answer
 from routerchain.answering.request import Request as Asked
 from routerchain.answering.tools import (
     OVER_THE_LIMIT,
+    callable_both_ways,
     failed,
     guarded,
     known_to_tools,
@@ -45,6 +46,9 @@ from routerchain.core.steps import Call, Steps, adrive, drive
 from routerchain.graph.conversation import Conversation, cleared, unanswered
 from routerchain.graph.routing import decide
 from routerchain.models.calling import Reply, reply_of
+from routerchain.models.finish import check_stream
+from routerchain.models.loading import each_part
+from routerchain.models.mending import splitting_reasoning
 from routerchain.models.messages import reworded
 from routerchain.models.run import Run, session_of
 from routerchain.models.settings import with_settings
@@ -111,7 +115,8 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         chooser = router if isinstance(router, str) else router_of(router)
         self.router = build_router(chooser, self.catalog, llm, embeddings, learn=learn)
         self._experts, self._default = answerers_for(self.catalog, None, embeddings, None)
-        self.tools = list(tools_for(self.catalog, tools).values()) if tools else []
+        named = tools_for(self.catalog, tools) if tools else {}
+        self.tools = [callable_both_ways(each) for each in named.values()]
         self._on_handoff = checked_listener(on_handoff)
         self._names_tools = any(expert.tools for expert in self.catalog.with_default())
         if self._names_tools:
@@ -226,10 +231,21 @@ def _answering(
 
 def _asking(expert: Expert, request: Request, handler: Callable[[Request], Any]) -> Steps[Response]:
     def attempt(model: Any) -> Steps[Any]:
-        ask = partial(handler, request.override(model=model))
+        ask = partial(handler, request.override(model=each_part(model, splitting_reasoning)))
         return (yield Call(ask, ask))
 
-    return with_settings(request.model, {"temperature": expert.temperature}, attempt)
+    settings = {"temperature": expert.temperature}
+    response: Response = yield from with_settings(request.model, settings, attempt)
+    return replace(response, result=[_without_reasoning(each) for each in response.result])
+
+
+def _without_reasoning(said: BaseMessage) -> BaseMessage:
+    """Tagged reasoning would stay in the agent's messages, and be sent again with each."""
+    if not isinstance(said, AIMessage):
+        return said
+    check_stream(said, {})
+    reply = reply_of(said)
+    return said if (reply.text, reply.finish_reason) == (said.text, "stop") else reply.as_message()
 
 
 def _checked(

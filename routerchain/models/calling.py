@@ -16,7 +16,8 @@ from routerchain.core.reasoning import Splitter, lone_closing, split_reasoning
 from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps, call
 from routerchain.models.finish import FinishWatcher, check_stream, early_stop
-from routerchain.models.loading import is_cached, without_streaming
+from routerchain.models.loading import each_part, is_cached, without_streaming
+from routerchain.models.mending import splitting_reasoning
 from routerchain.models.messages import text_of
 from routerchain.models.offers import Offer
 from routerchain.models.run import Run, within
@@ -108,6 +109,8 @@ def ask(
         return whole
 
     def attempt(model: Any) -> Steps[Any]:
+        if "langgraph_node" in run.config.get("metadata", ()) and not verbatim:
+            model = each_part(model, splitting_reasoning)
         if offer is None:
             return (yield from send(model, prompt))
         return (yield from offer.sent(send, model, prompt, habits))

@@ -9,6 +9,8 @@ from functools import cache, partial
 from inspect import isawaitable
 from typing import Any
 
+from routerchain.core.reasoning import Splitter
+
 _UNSAID = "unsaid"
 
 
@@ -34,6 +36,21 @@ def bedrock(model: Any) -> Any:
     return model.model_copy(update={"additional_model_request_fields": fields})
 
 
+def splitting_reasoning(model: Any) -> Any:
+    """An integration's model whose stream has tagged reasoning apart, as if it were sent so.
+
+    LangGraph streams a model's own chunks, before anything here has read them. Other classes are
+    left alone, since they may keep state that a copy would lose.
+    """
+    from langchain_core.language_models import BaseChatModel
+
+    if not isinstance(model, BaseChatModel) or type(model)._stream is BaseChatModel._stream:
+        return model
+    package = type(model).__module__.partition(".")[0]
+    is_an_integration = package.startswith("langchain_") and package != "langchain_core"
+    return _recast(model, _splitting) if is_an_integration else model
+
+
 def _recast(model: Any, subclass: Callable[[type], type], **update: Any) -> Any:
     copy = model.model_copy(update=update)
     object.__setattr__(copy, "__class__", _named_alike(subclass, model.__class__))
@@ -43,10 +60,12 @@ def _recast(model: Any, subclass: Callable[[type], type], **update: Any) -> Any:
 @cache
 def _named_alike(subclass: Callable[[type], type], base: type) -> type:
     """Traces and cache keys hold the class's name."""
-    if getattr(base, "__mended__", False):
+    mends = getattr(base, "__mended__", ())
+    if subclass in mends:
         return base
     made: Any = subclass(base)
-    made.__name__, made.__module__, made.__mended__ = base.__name__, base.__module__, True
+    made.__name__, made.__module__ = base.__name__, base.__module__
+    made.__mended__ = (*mends, subclass)
     return made  # type: ignore[no-any-return]
 
 
@@ -75,6 +94,43 @@ def _keeping_reasoning(base: Any) -> type:
             clients = (self.client, self.async_client)
             done = any(isinstance(client, _NotingDone) and client.done for client in clients)
             return not done and super()._requires_finish_signal()
+
+    return Mended
+
+
+def _splitting(base: Any) -> type:
+    from langchain_core.messages import AIMessageChunk
+    from langchain_core.outputs import ChatGenerationChunk
+
+    def split(splitter: Splitter, chunk: Any, *, last: bool = False) -> Any:
+        message = chunk.message
+        if splitter.answering or not isinstance(message.content, str):
+            return chunk
+        reasoning, message.content = splitter.feed(message.content, last=last)
+        if reasoning:
+            apart = message.additional_kwargs.get("reasoning_content") or ""
+            message.additional_kwargs["reasoning_content"] = apart + reasoning
+        chunk.text = message.content
+        return chunk
+
+    def held_back(splitter: Splitter) -> list[Any]:
+        chunk = split(splitter, ChatGenerationChunk(message=AIMessageChunk(content="")), last=True)
+        return [chunk] if chunk.text or chunk.message.additional_kwargs else []
+
+    class Mended(base):  # type: ignore[misc]
+        def _stream(self, *args: Any, **kwargs: Any) -> Iterator[Any]:
+            splitter = Splitter()
+            for chunk in super()._stream(*args, **kwargs):
+                yield split(splitter, chunk)
+            yield from held_back(splitter)
+
+        async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+            splitter = Splitter()
+            async with aclosing(super()._astream(*args, **kwargs)) as chunks:
+                async for chunk in chunks:
+                    yield split(splitter, chunk)
+            for chunk in held_back(splitter):
+                yield chunk
 
     return Mended
 

@@ -1,6 +1,9 @@
 """Models that callers build, wrap or fake."""
 
+import asyncio
+
 import pytest
+from langchain.agents import create_agent
 from langchain_core.caches import InMemoryCache
 from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.language_models import FakeListChatModel, FakeListLLM
@@ -10,6 +13,7 @@ from langchain_core.prompts import PromptTemplate
 from langchain_openai import ChatOpenAI
 
 from routerchain import (
+    ExpertMiddleware,
     LLMChain,
     LLMRouterChain,
     MultiRouteChain,
@@ -204,6 +208,33 @@ def test_a_graphs_message_has_the_answer_alone_and_its_ending(catalog, router, o
     message = graph.invoke({"messages": [POEM]})["messages"][-1]
     assert (message.text, message.additional_kwargs["reasoning_content"]) == ("Roses", "Rhyme it.")
     assert message.response_metadata["finish_reason"] == "length"
+
+
+@pytest.fixture(params=["graph", "agent"])
+def graph_on(request, catalog, router, wire):
+    if request.param == "graph":
+        return lambda llm: catalog_graph(catalog, llm, router=router)
+    return lambda llm: create_agent(llm, middleware=[ExpertMiddleware(catalog, router=router)])
+
+
+@pytest.mark.parametrize("spec", ["openai:m", "ollama:m"])
+@pytest.mark.parametrize(
+    ("words", "reasoning", "answer"),
+    [(["<th", "ink>Rhyme it.</", "think>\n", "Roses"], "Rhyme it.", "Roses"), (["<b"], "", "<b")],
+)
+def test_a_graph_streams_and_keeps_reasoning_apart(graph_on, wire, spec, words, reasoning, answer):
+    wire.script, graph = Script(words), graph_on(load_model(spec))
+    asked = {"input": {"messages": [POEM]}, "stream_mode": "messages"}
+
+    async def awaited():
+        return [each async for each in graph.astream(**asked)]
+
+    for streamed in (graph.stream(**asked), asyncio.run(awaited())):
+        chunks = [chunk for chunk, _ in streamed]
+        apart = "".join(chunk.additional_kwargs.get("reasoning_content", "") for chunk in chunks)
+        assert (apart, "".join(chunk.text for chunk in chunks)) == (reasoning, answer)
+    kept = graph.invoke({"messages": [POEM]})["messages"]
+    assert kept[-1].text == answer
 
 
 def test_bedrocks_cache_point_reaches_it(tmp_path, router, wire):

@@ -130,7 +130,7 @@ def create_app(
         telemetry={"logs": False},  # they would quote invalid bodies
     )
     app.state.service = Service(
-        live, store, metrics, timeout, config, archive, health, len({*api_keys, *staff_keys}) > 1
+        live, store, metrics, timeout, config, archive, health, len(set(api_keys)) > 1
     )
     metrics.follow(lambda: live.current.learner)
     for endpoints in (

@@ -23,6 +23,7 @@ class Service:
     archive: Archive
     health: Health
     has_several_keys: bool = False
+    """Of clients. A staff key beside a sole client's must not part it from its lessons."""
 
     def caller(self, owner: str) -> str:
         """Each of several keys teaches only itself. A sole key can be replaced at no loss."""

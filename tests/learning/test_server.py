@@ -31,8 +31,16 @@ def test_each_key_teaches_and_corrects_only_itself(desk, llm, eventually):
         assert not [each for each in decisions if "learned" in each["reason"]]
 
 
+def test_a_sole_key_can_be_replaced_at_no_loss_beside_a_staff_key(desk, llm, tmp_path):
+    options = {"staff_keys": ["staff-key"], "learn": tmp_path / "lessons.db"}
+    with serving(desk, llm, api_keys=["ann-key"], **options) as client:
+        assert client.post("/v1/feedback", json=FEEDBACK, headers=ANN).json()["scope"] == "everyone"
+    with serving(desk, llm, api_keys=["bob-key"], **options) as client:
+        assert route(client, FEEDBACK["input"], BOB)["destination"] == "south"
+
+
 def test_a_staff_key_corrects_for_everyone(desk, llm):
-    with serving(desk, llm, api_keys=["ann-key"], staff_keys=["bob-key"]) as client:
+    with serving(desk, llm, api_keys=["ann-key", "cy-key"], staff_keys=["bob-key"]) as client:
         assert client.post("/v1/feedback", json=FEEDBACK, headers=BOB).json()["scope"] == "everyone"
         assert route(client, FEEDBACK["input"], ANN)["destination"] == "south"
 

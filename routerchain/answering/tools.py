@@ -6,10 +6,11 @@ import logging
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial, wraps
-from typing import Any
+from typing import Any, get_type_hints
 
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import BaseTool, ToolException, tool
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, StructuredTool, ToolException, tool
 from langgraph.errors import GraphBubbleUp
 
 from routerchain import limits
@@ -154,7 +155,22 @@ def callable_both_ways(given: Any) -> BaseTool:
 
         added["coroutine"] = awaited
     both: BaseTool = given.model_copy(update=added)
+    clashes = type(both) is StructuredTool and both.args.keys() & {"config", "run_manager"}
+    if clashes and RunnableConfig not in get_type_hints(function or coroutine).values():
+        return _WithAnyArguments(**dict(both))
     return both
+
+
+class _WithAnyArguments(StructuredTool):
+    """Its parent takes an argument named `config` or `run_manager` for its own, and drops it."""
+
+    def _run(self, /, *args: Any, **kwargs: Any) -> Any:
+        assert self.func
+        return self.func(*args, **kwargs)
+
+    async def _arun(self, /, *args: Any, **kwargs: Any) -> Any:
+        assert self.coroutine
+        return await self.coroutine(*args, **kwargs)
 
 
 def _contained(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:

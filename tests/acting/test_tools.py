@@ -317,3 +317,12 @@ def test_wrong_tools_are_refused_before_any_question(chat):
         build("order_status")
     problems = check_catalog(desk("order_staus"), tools=[order_status])
     assert "Did you mean 'order_status'?" in [problem.fix for problem in problems]
+
+
+def test_an_argument_may_be_named_config(chain_with, provider, call):
+    def deploy(config: str = "the default") -> str:
+        """Deploy."""
+        return config
+
+    provider.script += [calling("deploy", config="staging"), "Done."]
+    assert call(chain_with(deploy), "orders")["tool_runs"][0]["result"] == "staging"

@@ -20,7 +20,7 @@ from routerchain.chains.routers.base import router_of
 from routerchain.core.decision import Decision
 from routerchain.core.router import Router
 from routerchain.core.steps import Steps
-from routerchain.graph.conversation import Conversation, cleared, unanswered
+from routerchain.graph.conversation import Conversation, cleared, unanswered, was_handed_off
 from routerchain.graph.routing import RouterNode, StepsRunnable
 from routerchain.models.run import Run, session_of
 from routerchain.routing.building import Learn, RouterKind
@@ -91,13 +91,15 @@ def catalog_graph(
     nodes = _node_names([*catalog, catalog.default.name])
     builder = StateGraph(CatalogState)
     route = RouterNode(assistant.router)
-    builder.add_node(ROUTER, route)
+    hands_off = any(expert.handoff for expert in catalog.with_default())
+    afresh = StepsRunnable(partial(_route, route, catalog), ROUTER)
+    builder.add_node(ROUTER, afresh if hands_off else route)
     for name, node in nodes.items():
         answer = partial(_answer, assistant, Decision(name if name in catalog else None))
         builder.add_node(node, StepsRunnable(answer, node))
         builder.add_edge(node, END)
     default = nodes.pop(catalog.default.name)
-    if any(expert.handoff for expert in catalog.with_default()):
+    if hands_off:
         builder.add_conditional_edges(START, _unless_waiting, [ROUTER, END])
     else:
         builder.add_edge(START, ROUTER)
@@ -109,6 +111,12 @@ def catalog_graph(
 
 def _unless_waiting(state: CatalogState) -> str:
     return END if state.get("handoff") else ROUTER
+
+
+def _route(route: RouterNode, catalog: Catalog, state: Any, run: Run) -> Steps[dict[str, Any]]:
+    if was_handed_off(state, catalog):
+        state = {**state, "messages": [Conversation.of(state["messages"]).latest]}
+    return route._update(state, run)
 
 
 def _answer(

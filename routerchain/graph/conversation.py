@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, conver
 from langgraph.errors import GraphBubbleUp
 
 from routerchain.answering.request import Request
+from routerchain.catalog import Catalog
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
 from routerchain.core.history import History
@@ -76,6 +77,13 @@ def cleared(state: Mapping[str, Any]) -> dict[str, Any]:
     """An update, without which the last turn's results would seem to be this one's."""
     blank: dict[str, Any] = {"sources": [], "tool_runs": [], "output": None}
     return {key: value for key, value in blank.items() if state.get(key) not in (None, [])}
+
+
+def was_handed_off(state: Mapping[str, Any], catalog: Catalog) -> bool:
+    """Whether the last turn went to a person. The next mustn't follow its topic back there."""
+    if not (decision := state.get("decision")):
+        return False
+    return catalog.get(decision["destination"] or "", catalog.default).handoff
 
 
 def unanswered(error: Exception) -> AIMessage:

@@ -41,9 +41,9 @@ from routerchain.catalog.consistency import unknown_tools
 from routerchain.catalog.expert import DEFAULT_PROMPT
 from routerchain.catalog.template import variables_of
 from routerchain.chains.routers.base import router_of
-from routerchain.core.router import Router
+from routerchain.core.router import Question, Router
 from routerchain.core.steps import Call, Steps, adrive, drive
-from routerchain.graph.conversation import Conversation, cleared, unanswered
+from routerchain.graph.conversation import Conversation, cleared, unanswered, was_handed_off
 from routerchain.graph.routing import decide
 from routerchain.models.calling import Reply, reply_of
 from routerchain.models.finish import check_stream
@@ -143,7 +143,8 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         conversation, decision = Conversation.of(request.messages), state.get("decision")
         update = cleared(state)
         if decision is None or not any(message.type == "ai" for message in conversation.later):
-            question = conversation.question(decision)
+            is_afresh = self._hands_off and was_handed_off(state, self.catalog)
+            question = Question(conversation.text) if is_afresh else conversation.question(decision)
             decided = yield from decide(self.router, question, self.catalog, run)
             decision = update["decision"] = decided.to_dict()
         expert = self._experts.get(decision["destination"], self._default)
@@ -217,11 +218,8 @@ def _answering(
         response = yield from _asking(expert.expert, request, handler)
     said = response.result[0] if response.result else None
     calls = said.tool_calls if isinstance(said, AIMessage) else []
-    if (
-        said
-        and calls
-        and any(run["error"] == OVER_THE_LIMIT for run in update.get("tool_runs", ()))
-    ):
+    errors = (run["error"] for run in update.get("tool_runs", ()))
+    if said and calls and OVER_THE_LIMIT in errors:
         cut = AIMessage(said.text, response_metadata={"finish_reason": "length"})
         return Answer(said.text), ModelResponse([cut])
     if said and (not calls or response.structured_response is not None):

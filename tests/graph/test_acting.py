@@ -101,8 +101,8 @@ def test_a_thread_waits_for_a_person(build, ask, provider):
 
 
 def test_a_follow_up_after_the_hand_back_starts_no_other(build, ask):
-    graph = build()
-    ask(graph, "I need a person")
+    graph = build(handoff=True)
+    assert ask(graph, "About my orders")["handoff"]
     graph.update_state(THREAD, {"handoff": None})
     assert not ask(graph, "Yes, go on")["handoff"]
 

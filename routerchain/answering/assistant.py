@@ -67,6 +67,8 @@ class Assistant:
             begun = yield threaded(partial(self.sessions.begin, request.session), DATABASE)
             if request.history is None:
                 request = replace(request, history=begun.history)
+            elif any(turn.tool_runs for turn in begun.history.turns):
+                request = _with_stored_calls(request, begun.history)
             if begun.head and begun.head.handed_off_by:
                 try:
                     return (yield from self._leave_to_a_person(request, begun))
@@ -185,6 +187,22 @@ class Assistant:
 
     def answerer_for(self, decision: Decision) -> Answerer:
         return self.default if decision.destination is None else self.experts[decision.destination]
+
+
+def _with_stored_calls(request: Request, stored: History) -> Request:
+    """A caller's own history has only words. An expert who isn't shown its calls repeats them."""
+    assert request.history is not None
+    runs = {(turn.input, turn.text): turn.tool_runs for turn in stored.turns}
+    turns = [
+        replace(turn, tool_runs=turn.tool_runs or runs.pop((turn.input, turn.text), ()))
+        for turn in reversed(request.history.turns)
+    ][::-1]
+    last = stored.turns[-1]
+    # The caller has left out a turn that broke off, and is probably asking again.
+    is_left_out = last.finish_reason == "error" and runs.get((last.input, last.text))
+    if is_left_out and not any(request.earlier_tool_messages):
+        turns.append(last)
+    return replace(request, history=History(tuple(turns), request.history.summary))
 
 
 def _are_names(sources: Any) -> TypeGuard[list[str]]:

@@ -82,6 +82,18 @@ def test_a_client_does_not_repeat_a_turn_in_which_a_tool_acted(serve, provider):
     assert len(provider.requests) == 2
 
 
+def test_a_sessions_calls_are_recalled_when_the_client_brings_the_history(serve, provider):
+    server, said = serve(), [{"role": "user", "content": "orders"}]
+    ask = partial(server.ask, messages=said, extra_body={"session_id": "a"})
+    provider.script += [LOOKUP, "Soon.", calling("order_status", number="56"), 500, "Both."]
+    said += [ask().choices[0].message, {"role": "user", "content": "other orders"}]
+    with pytest.raises(openai.InternalServerError):
+        ask()
+    ask()
+    results = [each for each in provider.requests[-1]["messages"] if each["role"] == "tool"]
+    assert [each["content"] for each in results] == ["55 has shipped", "56 has shipped"]
+
+
 def test_a_request_that_times_out_keeps_its_calls(serve, provider):
     server, released = serve(timeout=1.5), threading.Event()
     provider.script += [LOOKUP, lambda handler, body: released.wait() and None]
@@ -194,12 +206,13 @@ def test_a_chat_program_waits_and_is_given_the_persons_replies(serve, provider, 
 
 
 @pytest.mark.parametrize("fields", [{}, {"session_id": "a"}])
-def test_a_follow_up_to_a_hand_off_that_has_ended_starts_no_other(serve, fields):
-    server, messages = serve(), [{"role": "user", "content": "I need a person"}]
+def test_a_follow_up_to_a_hand_off_that_has_ended_starts_no_other(start, fields):
+    server = start(desk(handoff=True))
+    messages = [{"role": "user", "content": "About my orders"}]
     first = server.ask(messages=messages, extra_body=fields)
     server.http.delete(f"/v1/handoffs/{first.handoff['session']}")
     messages += [first.choices[0].message, {"role": "user", "content": "Yes, go on"}]
-    assert server.ask(messages=messages, extra_body=fields).model != "routerchain/person"
+    assert server.ask(messages=messages, extra_body=fields).model != "routerchain/orders"
 
 
 @pytest.mark.parametrize("api_keys", [[], ["staff"]])

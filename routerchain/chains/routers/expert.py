@@ -1,8 +1,7 @@
 """An expert of a catalog as a chain, for a `MultiPromptChain`'s `destination_chains`."""
 
-from pydantic import InstanceOf
+from typing import Any
 
-from routerchain.answering.expert import ExpertAnswerer
 from routerchain.answering.request import Request
 from routerchain.chains.base import Chain, Values
 from routerchain.core.history import History
@@ -11,7 +10,8 @@ from routerchain.models.run import Run
 
 
 class ExpertChain(Chain):
-    answerer: InstanceOf[ExpertAnswerer]
+    answerer: Any
+    """An `ExpertAnswerer`, whose lazily imported annotations pydantic 2.12 would try to read."""
 
     @property
     def input_keys(self) -> list[str]:

@@ -130,7 +130,7 @@ def test_a_list_that_two_experts_share_is_left_alone(folder):
     text = "- name: a\n  examples: &both [x]\n- name: b\n  examples: *both\n"
     path = folder({"a.yaml": text}) / "a.yaml"
     for name in "ab":
-        with pytest.raises(InputError, match="list of its own"):
+        with pytest.raises(InputError, match="list of 'examples' of its own"):
             add_examples(Catalog.load(path), name, [NEW])
     assert path.read_text() == text
 

@@ -46,7 +46,7 @@ from routerchain.core.steps import Call, Steps, adrive, drive
 from routerchain.graph.conversation import Conversation, cleared, unanswered, was_handed_off
 from routerchain.graph.routing import decide
 from routerchain.models.calling import Reply, reply_of
-from routerchain.models.finish import check_stream
+from routerchain.models.finish import check_whole
 from routerchain.models.loading import each_part
 from routerchain.models.mending import splitting_reasoning
 from routerchain.models.messages import reworded
@@ -234,6 +234,8 @@ def _asking(expert: Expert, request: Request, handler: Callable[[Request], Any])
 
     settings = {"temperature": expert.temperature}
     response: Response = yield from with_settings(request.model, settings, attempt)
+    for said in response.result:
+        check_whole(said.response_metadata)
     return replace(response, result=[_without_reasoning(each) for each in response.result])
 
 
@@ -241,7 +243,6 @@ def _without_reasoning(said: BaseMessage) -> BaseMessage:
     """Tagged reasoning would stay in the agent's messages, and be sent again with each."""
     if not isinstance(said, AIMessage):
         return said
-    check_stream(said, {})
     reply = reply_of(said)
     return said if (reply.text, reply.finish_reason) == (said.text, "stop") else reply.as_message()
 
@@ -293,7 +294,9 @@ def _as_expert(expert: ExpertAnswerer, request: Request, finished: Prompt) -> Re
         request = _instructed(request, prompt)
     # The agent's own messages stay, with their tool calls, unless the prompt has the transcript.
     quoted = "history" in variables_of(expert.expert.prompt)
-    earlier = conversation.instructions() if quoted else conversation.earlier
+    earlier = (
+        conversation.instructions() if quoted else map(_without_reasoning, conversation.earlier)
+    )
     model = request.model if expert.llm is None else expert.llm
     return request.override(
         model=model,

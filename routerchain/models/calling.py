@@ -15,7 +15,7 @@ from langchain_core.messages.ai import add_ai_message_chunks
 from routerchain.core.reasoning import Splitter, lone_closing, split_reasoning
 from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps, call
-from routerchain.models.finish import FinishWatcher, check_stream, early_stop
+from routerchain.models.finish import FinishWatcher, check_whole, early_stop
 from routerchain.models.loading import each_part, is_cached, without_streaming
 from routerchain.models.mending import splitting_reasoning
 from routerchain.models.messages import text_of
@@ -116,8 +116,8 @@ def ask(
         return (yield from offer.sent(send, model, prompt, habits))
 
     said = yield from with_settings(llm, settings or {}, attempt, lambda: not stream.begun)
-    if in_pieces:
-        check_stream(said, finish.metadata)
+    check_whole(getattr(said, "response_metadata", {}))
+    finish.check_stream()
     if run.streaming and (rest := stream.show("", last=True)):
         yield rest
     reply = reply_of(said, verbatim=verbatim)

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from typing import Any, Literal
+from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.exceptions import IncompleteStreamError
-from langchain_core.messages import AIMessage
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig, ensure_config
 
@@ -14,6 +14,9 @@ from routerchain.models.run import with_callbacks
 EarlyStop = Literal["length", "content_filter", "refusal"]
 
 _KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "normalized_finish_reason")
+_BROKE_OFF = "The model's stream ended before its answer did."
+_ALWAYS_FINISH = {"ChatOpenAI", "AzureChatOpenAI"}
+"""They check their own streams only if `require_finish_signal` is set, or at OpenAI's address."""
 _FILTERS = (
     "content_filter content_filtered guardrail_intervened safety recitation blocklist"
     " prohibited_content spii image_safety"
@@ -36,17 +39,10 @@ def early_stop(metadata: Mapping[str, Any]) -> EarlyStop | None:
     return next(filter(None, stops), None)
 
 
-def check_stream(said: Any, watched: Mapping[str, Any]) -> None:
-    """Raise in the two cases that `require_finish_signal` misses.
-
-    `said` is what was streamed, and `watched` is a `FinishWatcher`'s metadata. "error" is
-    OpenRouter's word for a provider that failed halfway, and OpenAI's completions have None
-    until their last piece.
-    """
-    is_chat = isinstance(said, AIMessage)
-    reason = (said.response_metadata if is_chat else watched).get("finish_reason", "")
-    if reason == "error" or (reason is None and not is_chat):
-        raise IncompleteStreamError("The model's stream ended before its answer did.")
+def check_whole(metadata: Mapping[str, Any]) -> None:
+    """Raise on OpenRouter's word for a provider that failed halfway."""
+    if metadata.get("finish_reason") == "error":
+        raise IncompleteStreamError(_BROKE_OFF)
 
 
 class FinishWatcher(BaseCallbackHandler):
@@ -58,6 +54,18 @@ class FinishWatcher(BaseCallbackHandler):
         self.saw_a_call = False
         self.stop: EarlyStop | None = None
         self.metadata: Mapping[str, Any] = {}
+        self._streamed: set[UUID] = set()
+        self._unchecked: set[UUID] = set()
+        self._lacks_an_ending = False
+
+    def check_stream(self) -> None:
+        """Raise if the last call's stream broke off, and its model didn't notice."""
+        check_whole(self.metadata)
+        if self._lacks_an_ending:
+            raise IncompleteStreamError(
+                f"{_BROKE_OFF} If its server never gives a finish reason, build the chat model "
+                "with require_finish_signal=False."
+            )
 
     def added_to(self, config: RunnableConfig) -> RunnableConfig:
         return with_callbacks(ensure_config(config), [self])
@@ -66,12 +74,19 @@ class FinishWatcher(BaseCallbackHandler):
     def ignore_chain(self) -> bool:
         return True
 
-    def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
+    def on_chat_model_start(self, serialized: Any, *args: Any, **kwargs: Any) -> None:
         """Be told of tokens inline, which saves a thread for each; but only during a chat call.
 
         Beside an inline handler, LangChain tells no other that an async completion has begun.
         """
         self.run_inline = True
+        described = serialized or {}
+        is_checked = described.get("kwargs", {}).get("require_finish_signal") is not None
+        if not is_checked and _ALWAYS_FINISH.intersection(described.get("id", ())):
+            self._unchecked.add(kwargs["run_id"])
+
+    def on_llm_new_token(self, token: Any, **kwargs: Any) -> None:
+        self._streamed.add(kwargs["run_id"])
 
     def on_llm_end(self, response: LLMResult, **kwargs: Any) -> None:
         self.run_inline = False
@@ -83,3 +98,11 @@ class FinishWatcher(BaseCallbackHandler):
                 metadata = getattr(getattr(generation, "message", None), "response_metadata", {})
                 self.metadata = metadata or generation.generation_info or {}
                 self.stop = self.stop or early_stop(self.metadata)
+                # OpenAI's completions have a finish reason of None until their last piece.
+                is_completion = not hasattr(generation, "message")
+                is_due = kwargs["run_id"] in self._unchecked or (
+                    is_completion and "finish_reason" in self.metadata
+                )
+                has_ended = any(map(self.metadata.get, (*_KEYS, "status")))
+                streamed = kwargs["run_id"] in self._streamed
+                self._lacks_an_ending = streamed and is_due and not has_ended

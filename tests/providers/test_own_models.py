@@ -89,6 +89,8 @@ DESTINATIONS = {
     "a pipeline": lambda llm: PromptTemplate.from_template("{input}") | llm | StrOutputParser(),
     "a wrapped model": WRAPPINGS["with fallbacks"],
     "an LLMChain": lambda llm: LLMChain.from_string(llm, "{input}"),
+    "a function": lambda llm: lambda inputs: llm.invoke(inputs["input"]),
+    "an agent": create_agent,
 }
 
 
@@ -107,6 +109,23 @@ def test_a_destinations_stream_that_breaks_off_raises(own, wire, router, kind, w
     wire.script = Script(finish=None)
     with pytest.raises(IncompleteStreamError):
         WAYS[way](chain, POEM)
+
+
+@pytest.mark.parametrize("kind", DESTINATIONS)
+@pytest.mark.parametrize(
+    "fields", [{"streaming": False}, {"streaming": True, "require_finish_signal": False}]
+)
+def test_a_destination_may_have_no_finish_reason(own, wire, router, kind, fields):
+    wire.script = Script(finish=None)
+    chain = routing_to(DESTINATIONS[kind](own(**fields)), router)
+    assert WAYS["stream"](chain, POEM)["text"] == "Roses are red."
+
+
+def test_an_answer_that_ends_in_a_providers_error_raises(chain_on, own, wire, router, call):
+    wire.script = Script(finish="error")
+    for chain in (chain_on(own()), routing_to(own(), router)):
+        with pytest.raises(IncompleteStreamError):
+            call(chain, POEM)
 
 
 def test_a_pipelines_completion_that_breaks_off_raises(completion, provider, router):
@@ -235,6 +254,11 @@ def test_a_graph_streams_and_keeps_reasoning_apart(graph_on, wire, spec, words, 
         assert (apart, "".join(chunk.text for chunk in chunks)) == (reasoning, answer)
     kept = graph.invoke({"messages": [POEM]})["messages"]
     assert kept[-1].text == answer
+
+
+def test_a_graph_sends_no_earlier_reasoning(graph_on, own, wire):
+    graph_on(own()).invoke({"messages": [POEM, ("ai", "<think>Rhyme it.</think>Roses"), POEM]})
+    assert wire.requests[0]["messages"][-2]["content"] == "Roses"
 
 
 def test_bedrocks_cache_point_reaches_it(tmp_path, router, wire):

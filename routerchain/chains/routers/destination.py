@@ -27,7 +27,7 @@ from routerchain.core.errors import InputError
 from routerchain.core.history import History
 from routerchain.core.router import NOSTREAM
 from routerchain.core.steps import Steps
-from routerchain.models.finish import FinishWatcher, check_stream
+from routerchain.models.finish import FinishWatcher
 from routerchain.models.messages import text_of
 from routerchain.models.run import Run, session_of
 from routerchain.models.settings import checking_streams
@@ -104,6 +104,7 @@ class Destination:
         given, finish = {**history, **request.variables}, FinishWatcher(ignoring=NOSTREAM)
         steps = self._call(forwarded, given, replace(run, watcher=finish))
         outputs = yield from in_session(request.session, steps)
+        finish.check_stream()
 
         ending = (
             outputs.get("finish_reason") or finish.stop or ("stop" if finish.saw_a_call else None)
@@ -190,8 +191,6 @@ class Destination:
             return {self.answer_key or "text": text} if text else {}
 
         chunks = yield from run.relay(target, input, show)
-        if len(chunks) > 1 and isinstance(run.watcher, FinishWatcher):
-            check_stream(None, run.watcher.metadata)
         if all(isinstance(chunk, str | BaseMessage) for chunk in chunks):
             return self._as_outputs("".join(map(text_of, chunks)))
         # Plain dicts and models are snapshots, as from a JSON parser; the others are parts.

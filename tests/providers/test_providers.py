@@ -228,7 +228,8 @@ def test_a_refused_temperature_leaves_the_router_its_schema(case, catalog, wire)
 def test_a_refused_schema_is_asked_again_in_plain_text(case, catalog, wire):
     wire.script = Script(["poet"], refuses={case.schema: "Not here."})
     assert LLMRouterChain.from_catalog(catalog, case.spec).decide(POEM).destination == "poet"
-    assert [case.schema in sent for sent in wire.requests] == [True, False]
+    tried = [(case.schema in sent, sent.get("temperature")) for sent in wire.requests]
+    assert tried == [(True, 0), (True, None), (False, None)]
 
 
 def test_an_answer_tests_reply_is_cached_by_model_setting_and_address(

@@ -1,5 +1,6 @@
 """What is kept between a conversation's messages: in memory only, bounded, and by digest."""
 
+from array import array
 from hashlib import sha256
 from typing import Any, Generic, TypeVar
 
@@ -35,7 +36,7 @@ class Recent(Generic[T]):
 
 
 def digest(text: str) -> bytes:
-    return sha256(_bytes(text)).digest()
+    return sha256(text.encode(errors="surrogatepass")).digest()
 
 
 def turn_keys(question: Question, threshold: float, last: int, dropped: int = 0) -> list[bytes]:
@@ -45,16 +46,9 @@ def turn_keys(question: Question, threshold: float, last: int, dropped: int = 0)
     turns. So conversations share a decision only if they are the same up to it, word for word.
     """
     turns, summary = question.history.turns[dropped:], question.history.summary
-    setting = (threshold, question.caller, question.session, summary, dict(question.variables))
-    running, keys = sha256(_bytes(repr(setting))), []
-    for index, turn in enumerate(turns):
-        running.update(_bytes(turn.input))
-        if index >= len(turns) - last:
-            keys.append(running.digest())
-        running.update(_bytes(turn.text))
-    running.update(_bytes(question.text))
-    return [*keys, running.digest()]
-
-
-def _bytes(text: str) -> bytes:
-    return text.encode(errors="replace") + b"\xff"  # a byte that UTF-8 never has, to end the text
+    setting = (threshold, question.caller, question.session, dict(question.variables))
+    # A string keeps its hash, so a long conversation is read once, and not once for each call.
+    said = [text for turn in turns for text in (turn.input, turn.text)]
+    hashes = array("q", map(hash, [repr(setting), summary, *said, question.text]))
+    ends = range(len(hashes) - 2 * min(last, len(turns)), len(hashes) + 1, 2)
+    return [sha256(hashes[:end]).digest() for end in ends]

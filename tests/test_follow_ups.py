@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from routerchain import CascadeRouterChain, Catalog, EmbeddingRouterChain, MultiPromptChain
+from routerchain.classifier import load_encoder
 from routerchain.core.decision import Decision
 from routerchain.core.history import History, Turn
 from routerchain.routing.conversations.moves import lines_by_move
@@ -349,3 +350,17 @@ def test_no_bundled_line_is_a_benchmark_case():
         for text in conversation[kind]
     ]
     assert not words(chain(*lines_by_move().values())) & words(cases)
+
+
+def test_an_answer_is_read_once_however_its_words_are_cut(monkeypatch):
+    router = EmbeddingRouterChain.from_catalog("support")
+    router.decide("why?", history=stored(CRASH))
+    encoder, read = load_encoder("english"), []
+    embed = encoder.query_embeddings
+    monkeypatch.setattr(
+        encoder, "query_embeddings", lambda texts: read.extend(texts) or embed(texts)
+    )
+    unclear = Decision(None, 0.6, (("billing", 0.2),), "embedding", sure=False)
+    turn = Turn("Sort it out", "That is somthing for the wether servise. " * 40, unclear)
+    router.decide("go on", history=[turn])
+    assert len([text for text in read if text.startswith("That is")]) == 1

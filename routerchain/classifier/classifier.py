@@ -174,7 +174,12 @@ class Classifier:
         return self.decide_many([text], explain=explain)[0]
 
     def decide_many(
-        self, texts: Sequence[str], *, explain: bool = False, embedded: Embedded | None = None
+        self,
+        texts: Sequence[str],
+        *,
+        explain: bool = False,
+        embedded: Embedded | None = None,
+        respell: bool = True,
     ) -> list[Decision]:
         """Make the decisions that `decide` would make, in order, but sooner.
 
@@ -183,6 +188,7 @@ class Classifier:
             explain: Whether to put the most similar examples in each decision's `nearest`.
             embedded: A dict for a caller who needs the texts' vectors too. Those in it aren't made
                 again, and those that are made are added. A long question has one for each passage.
+            respell: Whether to try an unclear text again with its spelling corrected.
 
         Example:
             ```python
@@ -197,10 +203,11 @@ class Classifier:
         if isinstance(texts, str):
             raise InputError("decide_many takes a list of questions. For one, use decide.")
         texts = [checked_question(text) for text in texts]
+        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
         return [
             decision
-            for start in range(0, len(texts), _BATCH)
-            for decision in self._decide_batch(texts[start : start + _BATCH], explain, embedded)
+            for batch in batches
+            for decision in self._decide_batch(batch, explain, embedded, respell)
         ]
 
     def is_example(self, text: str) -> bool:
@@ -276,7 +283,7 @@ class Classifier:
         ]
 
     def _decide_batch(
-        self, texts: Sequence[str], explain: bool, embedded: Embedded | None
+        self, texts: Sequence[str], explain: bool, embedded: Embedded | None, respell: bool
     ) -> list[Decision]:
         passages = {text: self._passages(text) for text in texts if text.strip()}
         estimates = self._estimates(list(chain(*passages.values())), embedded)
@@ -287,7 +294,7 @@ class Classifier:
                 continue
             combined = combine([estimates[part] for part in passages[text]], len(self._names))
             exact = self._exact.get(text, self._exact.get(plain(text)))
-            if exact is None and not self._is_sure_of_an_expert(text, combined):
+            if respell and exact is None and not self._is_sure_of_an_expert(text, combined):
                 text, combined = self._respelt(text, combined, embedded) or (text, combined)
             made = self._decision(text, combined, exact)
             decisions.append(replace(made, nearest=self.nearest(text)) if explain else made)

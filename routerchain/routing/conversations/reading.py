@@ -66,17 +66,20 @@ class Reader:
         question, answer = (self._sketcher.of(text, embedded) for text in (turn.input, gist))
         return Exchange(expert, question, answer, asks(turn.text), len(gist))
 
-    def classified(self, text: str, classifier: Classifier, embedded: Embedded) -> Decision:
+    def classified(
+        self, text: str, classifier: Classifier, embedded: Embedded, respell: bool = True
+    ) -> Decision:
         """What the classifier makes of a bounded part of an earlier text."""
         text = clip(text, WHOLE_CHARACTERS)
-        key = digest(f"{classifier.threshold} {text}")
+        key = digest(f"{classifier.threshold} {respell} {text}")
         if (decision := self._known_decisions.get(key)) is None:
-            (decision,) = classifier.decide_many([text], embedded=embedded)
+            (decision,) = classifier.decide_many([text], embedded=embedded, respell=respell)
             self._known_decisions.put(key, decision)
         return decision
 
     def answer(self, turn: Turn, classifier: Classifier, embedded: Embedded) -> Decision:
-        return self.classified(_gist(turn.text), classifier, embedded)
+        """An answer is not respelt: the words that its gist cuts would look like slips."""
+        return self.classified(_gist(turn.text), classifier, embedded, respell=False)
 
     # Made on first use, so that a program that has no conversations pays nothing.
     @cached_property

@@ -22,6 +22,9 @@ ENCODED_PASSAGES = 16
 """Of a question with more, only the most promising are encoded."""
 _PASSAGES_SPLIT = 50
 _PROBE_CHARACTERS = 12
+_STATIC_BYTES = 1_100_000
+"""Tokenising costs by the byte. This is all of the longest English question, and of a Chinese one
+the third that shares most words with the catalog."""
 
 _END = r"(?:[.!?](?=\s)|[。！？]|(?=\n)|\Z)"
 _SENTENCE = re.compile(rf"\S.*?{_END}", re.S)
@@ -84,15 +87,18 @@ class PassageSelector:
 
     def _best(self, passages: list[str], count: int) -> list[str]:
         """In turn, the best by static embedding and the best by shared words."""
-        dense = (self._static(passages) @ self._labels.T).max(axis=1)
-        stop_if_caller_left()
         shared = [self._terms.intersection(terms_of(passage)) for passage in passages]
         # A word that runs through the whole text is its filler, not its request.
         counts = Counter(chain.from_iterable(shared))
         idf = {term: math.log(len(passages) / count) for term, count in counts.items()}
         lexical = np.array([math.fsum(idf[term] ** 2 for term in terms) for terms in shared])
-        rankings = [np.argsort(-scores, kind="stable") for scores in (dense, lexical)]
-        best = np.column_stack(rankings)[:count].ravel()
+        by_words = np.argsort(-lexical, kind="stable")
+        stop_if_caller_left()
+        sizes = np.cumsum([len(passages[i].encode(errors="replace")) for i in by_words])
+        read = np.sort(by_words[sizes <= _STATIC_BYTES])
+        dense = (self._static([passages[i] for i in read]) @ self._labels.T).max(axis=1)
+        by_meaning = read[np.argsort(-dense, kind="stable")]
+        best = chain(*zip(by_meaning[:count], by_words, strict=False))
         return list(dict.fromkeys(passages[i] for i in best))[:count]
 
     def _static(self, texts: Sequence[str]) -> Floats:

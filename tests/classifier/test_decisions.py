@@ -182,6 +182,12 @@ def test_a_long_question_is_routed_on_all_of_its_text(experts, place):
     assert experts.decide(" ".join(sentences)).destination == "lawyer"
 
 
+def test_a_request_is_found_late_in_more_text_than_is_read_by_meaning(experts):
+    diary = [f"第{day}天，我们沿着河边散步，后来下起了小雨。" for day in range(24_000)]
+    diary.insert(22_000, "\n写一首关于月亮的诗。\n" + "Write me a poem about the moon. ")
+    assert experts.decide("".join(diary)).destination == "poet"
+
+
 def test_a_long_question_with_no_spaces_or_stops(experts):
     assert experts.decide("x" * 50_000).destination is None
 

@@ -1,4 +1,4 @@
-"""The CPU time of a turn with no tools, in this tree and in another, through Python and the server.
+"""The CPU time of a turn with no tools, in this tree and in another, through each interface.
 
     python -m benchmarks.turn_cost OTHER_TREE
 
@@ -23,12 +23,23 @@ QUESTION = "I was charged twice on my card"
 
 def ways(catalog):
     """Each makes one turn, and calls `token` at each piece of its answer."""
-    from routerchain import MultiPromptChain, RuleRouterChain
+    from langchain.agents import create_agent
+
+    from routerchain import (
+        ExpertMiddleware,
+        MultiPromptChain,
+        RuleRouterChain,
+        catalog_graph,
+        load_model,
+    )
     from routerchain.server import create_app
 
     router = RuleRouterChain.from_rules({"billing": ["charged"]})
     chain = MultiPromptChain.from_catalog(catalog, "openai:fake", router=router)
     app = create_app(catalog, "openai:fake", router=router)
+    graph = catalog_graph(catalog, "openai:fake", router=router)
+    middleware = ExpertMiddleware(catalog, router=router)
+    agent = create_agent(load_model("openai:fake"), middleware=[middleware])
     run = asyncio.Runner().run
 
     async def astream(token):
@@ -55,6 +66,8 @@ def ways(catalog):
         "`ainvoke`": lambda token: run(chain.ainvoke(QUESTION)),
         "`stream`": lambda token: [token() for c in chain.stream(QUESTION) if c.get("text")],
         "`astream`": lambda token: run(astream(token)),
+        "Graph": lambda token: graph.invoke({"messages": [QUESTION]}),
+        "Agent": lambda token: agent.invoke({"messages": [QUESTION]}),
         "Server": lambda token: run(post(token, False)),
         "Server, streamed": lambda token: run(post(token, True)),
     }

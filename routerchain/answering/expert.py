@@ -63,7 +63,7 @@ class ExpertAnswerer:
             reply.reasoning,
             prompt.sources,
             False,
-            reply.as_message(),
+            None if request.message is None else reply.as_message(),
             tool_calls=reply.tool_calls if request.offered_tools else (),
             tool_runs=list(run.tool_runs) if self.tools else (),
             output=value,

@@ -134,7 +134,7 @@ class Answer:
     fixed: bool = False
     """Whether it is an expert's fixed response."""
     message: AIMessage | None = None
-    """The answer under the id of the model's own message."""
+    """The answer under the id of the model's own message, if the question was a `message`."""
     extras: Mapping[str, Any] = field(default_factory=dict)
     """Other keys for the result, such as those of a chain that answered."""
     decision: Decision | None = None

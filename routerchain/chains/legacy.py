@@ -90,7 +90,7 @@ class _Legacy(BaseModel, metaclass=_LegacyType):
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         own = type(self)
-        classic = next(filter(None, map(_counterpart, own.__mro__)), own)
+        classic = next(filter(None, map(_counterpart, _with_counterparts(own))), own)
         return own if issubclass(own, classic) else _both(own, classic)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
@@ -135,6 +135,11 @@ else:
 
 def _new(cls: Any) -> Any:
     return cls.__new__(cls)
+
+
+@lru_cache(256)
+def _with_counterparts(cls: type) -> list[type]:
+    return [each for each in cls.__mro__ if each.__name__ in _COUNTERPARTS]
 
 
 def _counterpart(cls: type) -> type | None:

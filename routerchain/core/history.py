@@ -111,8 +111,10 @@ class History:
         return cls(tuple(turns), "\n".join(notes))
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "turns", tuple(turn.for_a_prompt() for turn in self.turns))
-        object.__setattr__(self, "summary", well_formed(self.summary))
+        if self.turns != ():
+            object.__setattr__(self, "turns", tuple(turn.for_a_prompt() for turn in self.turns))
+        if self.summary:
+            object.__setattr__(self, "summary", well_formed(self.summary))
 
     def __bool__(self) -> bool:
         return bool(self.turns or self.summary)

@@ -20,7 +20,13 @@ from routerchain.chains.routers.base import router_of
 from routerchain.core.decision import Decision
 from routerchain.core.router import Router
 from routerchain.core.steps import Steps
-from routerchain.graph.conversation import Conversation, cleared, unanswered, was_handed_off
+from routerchain.graph.conversation import (
+    Conversation,
+    any_acts,
+    cleared,
+    unanswered,
+    was_handed_off,
+)
 from routerchain.graph.routing import RouterNode, StepsRunnable
 from routerchain.models.run import Run, session_of
 from routerchain.routing.building import Learn, RouterKind
@@ -36,13 +42,16 @@ _KEYWORD = re.compile(
 )
 
 
-class CatalogState(MessagesState):
+class _TalkingState(MessagesState):
     decision: NotRequired[dict[str, Any]]
     """The latest turn's `Decision`, as a dict."""
     variables: NotRequired[dict[str, Any]]
     """Values for the prompts' own variables, such as {today}."""
     sources: NotRequired[list[str]]
     """The files that the latest answer drew on, if its expert has documents."""
+
+
+class CatalogState(_TalkingState):
     tool_runs: NotRequired[list[dict[str, Any]]]
     """The latest turn's calls to its expert's tools, with their results."""
     output: NotRequired[dict[str, Any] | None]
@@ -89,7 +98,8 @@ def catalog_graph(
     assistant = Assistant.from_catalog(catalog, llm, chooser, embeddings, learn=learn, tools=tools)
     assistant = replace(assistant, on_handoff=checked_listener(on_handoff))
     nodes = _node_names([*catalog, catalog.default.name])
-    builder = StateGraph(CatalogState)
+    schema: Any = CatalogState if any_acts(catalog) else _TalkingState
+    builder: StateGraph[CatalogState] = StateGraph(schema)
     route = RouterNode(assistant.router)
     hands_off = any(expert.handoff for expert in catalog.with_default())
     afresh = StepsRunnable(partial(_route, route, catalog), ROUTER)
@@ -124,9 +134,7 @@ def _answer(
 ) -> Steps[dict[str, Any]]:
     conversation = Conversation.of(state["messages"])
     instructions = "\n\n".join(message.text for message in conversation.instructions())
-    request = replace(
-        conversation.request(state), instructions=instructions, session=session_of(run.config)
-    )
+    request = conversation.request(state, session_of(run.config), instructions)
     try:
         answer = yield from assistant.conclude(decision, request, run)
     except Exception as error:

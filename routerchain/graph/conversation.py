@@ -40,7 +40,8 @@ class Conversation:
     def of(cls, messages: Sequence[Any]) -> "Conversation":
         later: list[BaseMessage] = []
         for index in reversed(range(len(messages))):
-            (message,) = convert_to_messages([messages[index]])
+            if not isinstance(message := messages[index], BaseMessage):
+                (message,) = convert_to_messages([message])
             if isinstance(message, HumanMessage):
                 return cls(messages[:index], message, later[::-1])
             later.append(message)
@@ -56,6 +57,8 @@ class Conversation:
 
     def history(self, window: Window = _FOR_EXPERTS) -> History:
         """The recent turns, at a cost that doesn't grow with the thread."""
+        if not self.earlier:
+            return History()
         turns = History.of(self.earlier[-_MESSAGES_A_TURN * window.turns :]).turns
         return History(tuple(window.latest(turns)))
 
@@ -67,10 +70,17 @@ class Conversation:
             history = History((*history.turns[:-1], last))
         return Question(self.text, history)
 
-    def request(self, state: Any) -> Request:
+    def request(self, state: Any, session: str | None = None, instructions: str = "") -> Request:
         """What an expert is asked."""
         variables = value_in(state, "variables") or {}
-        return Request(self.text, None, self.history(), variables, message=self.latest)
+        return Request(
+            self.text, session, self.history(), variables, instructions, message=self.latest
+        )
+
+
+def any_acts(catalog: Catalog) -> bool:
+    """If none does, the state has no keys for that: each key slows every step of a graph."""
+    return any(e.tools or e.handoff or e.output is not None for e in catalog.with_default())
 
 
 def cleared(state: Mapping[str, Any]) -> dict[str, Any]:

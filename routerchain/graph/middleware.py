@@ -43,7 +43,13 @@ from routerchain.catalog.template import variables_of
 from routerchain.chains.routers.base import router_of
 from routerchain.core.router import Question, Router
 from routerchain.core.steps import Call, Steps, adrive, drive
-from routerchain.graph.conversation import Conversation, cleared, unanswered, was_handed_off
+from routerchain.graph.conversation import (
+    Conversation,
+    any_acts,
+    cleared,
+    unanswered,
+    was_handed_off,
+)
 from routerchain.graph.routing import decide
 from routerchain.models.calling import Reply, reply_of
 from routerchain.models.finish import check_whole
@@ -58,13 +64,16 @@ Request: TypeAlias = ModelRequest[Any]
 Response: TypeAlias = ModelResponse[Any]
 
 
-class ExpertState(AgentState[Any]):
+class _TalkingState(AgentState[Any]):
     decision: NotRequired[Annotated[dict[str, Any], OmitFromInput]]
     """The latest turn's `Decision`, as a dict."""
     variables: NotRequired[dict[str, Any]]
     """Values for the prompts' own variables, such as {today}."""
     sources: NotRequired[Annotated[list[str], OmitFromInput]]
     """The files that the latest answer drew on, if its expert has documents."""
+
+
+class ExpertState(_TalkingState):
     tool_runs: NotRequired[Annotated[list[dict[str, Any]], OmitFromInput]]
     """The latest turn's calls to its expert's tools, with their results."""
     output: NotRequired[Annotated[dict[str, Any] | None, OmitFromInput]]
@@ -121,6 +130,8 @@ class ExpertMiddleware(AgentMiddleware[ExpertState, Any]):
         self._names_tools = any(expert.tools for expert in self.catalog.with_default())
         if self._names_tools:
             self.__class__ = type(type(self).__name__, (type(self), _OwnToolsOnly), {})
+        if not any_acts(self.catalog):
+            self.state_schema = _TalkingState  # type: ignore[assignment]
         self._hands_off = any(expert.handoff for expert in self.catalog.with_default())
 
     def wrap_model_call(
@@ -228,7 +239,7 @@ def _answering(
 
 
 def _asking(expert: Expert, request: Request, handler: Callable[[Request], Any]) -> Steps[Response]:
-    def attempt(model: Any) -> Steps[Any]:
+    def attempt(model: Any) -> "Steps[Any]":
         ask = partial(handler, request.override(model=each_part(model, splitting_reasoning)))
         return (yield Call(ask, ask))
 
@@ -306,7 +317,8 @@ def _as_expert(expert: ExpertAnswerer, request: Request, finished: Prompt) -> Re
 
 def _instructed(request: Request, text: str) -> Request:
     """The request with `text` after the agent's own system prompt."""
-    system = request.system_message or SystemMessage("")
+    if (system := request.system_message) is None:
+        return request.override(system_message=SystemMessage(text))
     content = system.content
     if isinstance(content, str):
         content = f"{content}\n\n{text}" if content else text

@@ -34,10 +34,17 @@ class StepsRunnable(Runnable[Any, Any]):
         self._steps, self.name = steps, name
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return drive(self._steps(input, Run(ensure_config(config))))
+        return drive(self._steps(input, _run(config)))
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        return await adrive(self._steps(input, Run(ensure_config(config))))
+        return await adrive(self._steps(input, _run(config)))
+
+
+def _run(config: RunnableConfig | None) -> Run:
+    """The config that a graph gives its node is already complete."""
+    if config and "langgraph_node" in config.get("metadata", ()):
+        return Run(config)
+    return Run(ensure_config(config))
 
 
 class RouterNode(StepsRunnable):

@@ -35,8 +35,10 @@ def early_stop(metadata: Mapping[str, Any]) -> EarlyStop | None:
     """Why the model stopped before the end of its reply, in whichever provider's words."""
     if (metadata.get("prompt_feedback") or {}).get("block_reason"):  # Gemini
         return "content_filter"
-    stops = (_EARLY_STOPS.get(str(metadata.get(key)).lower()) for key in _KEYS)
-    return next(filter(None, stops), None)
+    for key in _KEYS:
+        if key in metadata and (stop := _EARLY_STOPS.get(str(metadata[key]).lower())):
+            return stop
+    return None
 
 
 def check_whole(metadata: Mapping[str, Any]) -> None:

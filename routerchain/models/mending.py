@@ -78,16 +78,16 @@ def _keeping_reasoning(base: Any) -> type:
             return generation
 
         def _create_chat_result(self, response: Any, *args: Any, **kwargs: Any) -> Any:
-            from langchain_openai import AzureChatOpenAI
+            choices = getattr(response, "choices", None) or ()
+            parent: Any = super()
+            if any(each.finish_reason == "content_filter" for each in choices):
+                from langchain_openai import AzureChatOpenAI
 
-            choices = [dict(each) for each in getattr(response, "choices", None) or ()]
-            filtered = any(each.get("finish_reason") == "content_filter" for each in choices)
-            # Azure's class raises a ValueError for a filtered answer.
-            skipped = AzureChatOpenAI if filtered and isinstance(self, AzureChatOpenAI) else Mended
-            parent: Any = super(skipped, self)
+                if isinstance(self, AzureChatOpenAI):  # it would raise a ValueError
+                    parent = super(AzureChatOpenAI, self)
             result = parent._create_chat_result(response, *args, **kwargs)
             for choice, generation in zip(choices, result.generations, strict=False):
-                _keep(dict(choice["message"]), generation.message)
+                _keep(vars(choice.message) | (choice.message.model_extra or {}), generation.message)
             return result
 
         def _requires_finish_signal(self) -> bool:

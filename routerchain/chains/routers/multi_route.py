@@ -134,7 +134,8 @@ class MultiRouteChain(Chain):
 
     def _steps(self, inputs: Values, run: Run) -> Steps[Values]:
         assistant = self.assistant
-        assistant = replace(assistant, router=_Reported(assistant, self, run))
+        if run.manager and run.manager.handlers:
+            assistant = replace(assistant, router=_Reported(assistant, self, run))
         answer = yield from assistant.respond(self._request(inputs, run), run)
         outputs = answer.to_dict()
         return outputs | {"decision": answer.decision} if self.return_decision else outputs
@@ -153,14 +154,11 @@ class MultiRouteChain(Chain):
         except InputError:
             if not lenient:
                 raise
-        asked = self._asked or Request("")
-        return replace(
-            asked,
-            text=str(question) if lenient else question,
-            session=session_of(run.config),
-            history=history if asked.history is None else asked.history,
-            variables=inputs,
-        )
+        text, session = str(question) if lenient else question, session_of(run.config)
+        if (asked := self._asked) is None:
+            return Request(text, session, history, inputs)
+        history = history if asked.history is None else asked.history
+        return replace(asked, text=text, session=session, history=history, variables=inputs)
 
     @property
     def _forwarded_key(self) -> str:

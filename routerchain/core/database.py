@@ -55,7 +55,8 @@ class Database:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
 
     def close(self) -> None:
-        self._engine.dispose()
+        # The engine would start a new pool, and lose a connection that is still in use elsewhere.
+        self._engine.pool.dispose()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

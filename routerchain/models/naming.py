@@ -27,7 +27,9 @@ _MOST_CALLS_TO_SKIP = 500
 _NEEDS_ESCAPING = re.compile(r'["\\\n]')  # which OpenAI refuses in a strict schema's values
 _TOOLS_ONLY = re.compile(r"gpt-3|gpt-4(?:-|$)")  # older than JSON schemas
 _ABOUT_THE_SCHEMA = re.compile(
-    r"response_format|json.schema|structured.output|grammar|tool.(?:use|choice)|support tools", re.I
+    r"(?:response|output).?format|schema|structured.output|grammar"
+    r"|tool.?(?:use|choice|config)|support tools",
+    re.I,
 )
 _MADE_UP_KEY = re.compile(r'^\s*\{\s*"(?:expert|name|expert_name)"(?=\s*:\s*"[^"]*"\s*\}\s*$)')
 # Under a JSON schema, the openai client raises these in place of returning the reply.

@@ -157,6 +157,7 @@ def test_gpt_5_is_sent_no_temperature_unless_its_reasoning_is_off(chain_on, cata
     ("refused", "said", "schemas_later"),
     [
         ("response_format", "response_format is not supported", [False]),
+        ("response_format", "This model takes no toolConfig.", [False]),
         ("response_format", "The prompt is over this model's limit.", [True]),
         ("temperature", "Bad request", [True]),
     ],

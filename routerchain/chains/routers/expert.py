@@ -1,7 +1,10 @@
 """An expert of a catalog as a chain, for a `MultiPromptChain`'s `destination_chains`."""
 
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import GetPydanticSchema
+
+from routerchain.answering.expert import ExpertAnswerer
 from routerchain.answering.request import Request
 from routerchain.chains.base import Chain, Values
 from routerchain.core.history import History
@@ -10,8 +13,8 @@ from routerchain.models.run import Run
 
 
 class ExpertChain(Chain):
-    answerer: Any
-    """An `ExpertAnswerer`, whose lazily imported annotations pydantic 2.12 would try to read."""
+    # pydantic 2.12 would try to read the class's annotations, which are imported lazily.
+    answerer: Annotated[ExpertAnswerer, GetPydanticSchema(lambda _, handler: handler(Any))]
 
     @property
     def input_keys(self) -> list[str]:

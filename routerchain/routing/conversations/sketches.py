@@ -65,7 +65,7 @@ class Sketcher:
     def _dense(self, text: str, embedded: Embedded) -> Floats:
         coverage = self._encoder.coverage(text) if text.strip() else 0.0
         if not coverage:
-            return np.zeros_like(self._centre)
+            return np.zeros(len(self._centre), np.float32)
         if self._is_static:
             vector = unit(self._encoder.static_embedding(text))
         else:

@@ -29,6 +29,14 @@ def is_public(scope: Scope) -> bool:
     return scope["method"] in ("GET", "HEAD") and (path in _PAGES or path.startswith(_PAGE_FILES))
 
 
+def is_from_own_origin(headers: Headers) -> bool:
+    """Whether this is from one of the server's own pages, or from no page at all."""
+    origin, site = headers.get("origin"), headers.get("sec-fetch-site")
+    if site is not None:
+        return site in ("same-origin", "none")
+    return origin is None or origin.partition("://")[2] == headers.get("host")
+
+
 class Access:
     def __init__(self, api_keys: Iterable[str], origins: Iterable[str]) -> None:
         keys = list(api_keys)
@@ -53,12 +61,7 @@ class Access:
     def _require_known_origin(self, headers: Headers) -> None:
         """CORS hides the answer from another site, but a form or an image still gets its request
         made. Browsers say where one comes from, in headers that a page can't set."""
-        origin, site = headers.get("origin"), headers.get("sec-fetch-site")
-        if site is not None:
-            own = site in ("same-origin", "none")
-        else:
-            own = origin is None or origin.partition("://")[2] == headers.get("host")
-        if not own and origin not in self.origins:
+        if not is_from_own_origin(headers) and headers.get("origin") not in self.origins:
             message = "Pages of other origins can't call this server. See --allow-origin."
             raise ApiError(403, "origin_refused", message)
 

@@ -48,14 +48,17 @@ class Answering:
         self._replies, self._has_spoken = "", False
         self._shows_results = body.explain and is_operator(http)
 
-    async def pieces(self) -> AsyncGenerator[dict[str, str], None]:
+    async def pieces(self, from_the_decision: bool = False) -> AsyncGenerator[dict[str, str], None]:
         """Its `reasoning`, `text` and `refusal`, in one piece unless they are streamed. The first
-        waits for the first token, and an empty one is a sign of life."""
+        waits for the first token, and an empty one is a sign of life. With `from_the_decision`,
+        the first is an empty one, as soon as the decision is known."""
         waiting = self._run.streaming
         async with aclosing(adrive_stream(self._steps())) as chunks:
             async for chunk in chunks:
                 if "decision" in chunk:
                     self._decided(chunk["decision"])
+                    if from_the_decision:
+                        yield {}
                     continue
                 piece = {key: chunk[key] for key in _WORDS if chunk.get(key)}
                 if self._replies and ("text" in piece or "answer" in chunk):

@@ -43,7 +43,7 @@ class LiveCatalog:
         catalog = Catalog.load(source)
         # A Catalog object may hold variables that its files don't, so it is served as it is.
         # A name is resolved here, once: a Path is never taken for a bundled catalog.
-        self._path = None if isinstance(source, Catalog) else catalog.path
+        self.path = None if isinstance(source, Catalog) else catalog.path
         self._loaded = self._stamps(catalog)
         self.current = Served(catalog, build(catalog))
         self.problem: str | None = None
@@ -51,11 +51,11 @@ class LiveCatalog:
 
     async def watch(self, metrics: Metrics) -> None:
         seen = self._loaded
-        while self._path:
+        while self.path:
             await asyncio.sleep(POLL_SECONDS)
             before, seen = seen, await asyncio.to_thread(self._stamps, self.current.catalog)
             # Files that are still changing may be halfway through a save or a checkout.
-            if seen == before != self._loaded and await self._reload(self._path, seen):
+            if seen == before != self._loaded and await self._reload(self.path, seen):
                 metrics.reloads.labels("failed" if self.problem else "loaded").inc()
 
     async def _reload(self, path: Path, stamps: object) -> bool:
@@ -87,14 +87,14 @@ class LiveCatalog:
         return stamps
 
     def _files(self, catalog: Catalog) -> Iterator[Path]:
-        if self._path is None:
+        if self.path is None:
             return
-        if not self._path.is_dir():
-            yield self._path
+        if not self.path.is_dir():
+            yield self.path
             for expert in (*catalog.values(), catalog.default):
                 for file in expert.documents:  # and its folders, which a new document changes
                     yield from (p for p in (file, *file.parents) if catalog.folder in p.parents)
-        for folder, folders, names in os.walk(self._path):
+        for folder, folders, names in os.walk(self.path):
             folders[:] = [name for name in folders if not name.startswith(".")]
             for name in names:
                 if not name.startswith(".") and name.lower().endswith(_SUFFIXES):

@@ -147,6 +147,11 @@ class Sessions:
         head = self._store.head(_checked(session_id))
         return self._store.read(head, 0, head.turns) if head else []
 
+    def first_turn(self, session_id: str) -> Turn | None:
+        """The turn that opened the session, without reading the others."""
+        head = self._store.head(_checked(session_id))
+        return next(iter(self._store.read(head, 0, 1)), None) if head else None
+
     def fallbacks(self) -> list[str]:
         """The questions, of all sessions, that went to the default."""
         return self._store.fallbacks()

@@ -12,7 +12,6 @@ from typing import Any
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from langchain_core.language_models import LanguageModelLike
@@ -27,7 +26,17 @@ from routerchain.core.errors import InputError, StorageError
 from routerchain.core.router import Router
 from routerchain.routing.building import Learn, RouterKind, check_learn
 from routerchain.routing.learning.notebook import notebook_for
-from routerchain.server import chat, feedback, handoff, programs, routing, shapes, stored
+from routerchain.server import (
+    chat,
+    feedback,
+    handoff,
+    playground_api,
+    programs,
+    review,
+    routing,
+    shapes,
+    stored,
+)
 from routerchain.server.access import Access, checked_keys, owner_for
 from routerchain.server.failures import as_api_error
 from routerchain.server.guard import Guard
@@ -39,8 +48,6 @@ from routerchain.server.responses_api import endpoints as responses
 from routerchain.server.responses_api.archive import open_archive
 from routerchain.server.service import Service, service_of
 from routerchain.sessions import Sessions
-
-_PLAYGROUND = Path(__file__).with_name("playground")
 
 operations = APIRouter(tags=["Operations"])
 
@@ -70,7 +77,7 @@ def create_app(
         learn: Whether a cascade learns, in memory; or a database's path or URL, to keep that.
         api_keys: The keys that clients must send. With none, only localhost is answered.
         staff_keys: Keys that may also read, answer and hand back any client's waiting sessions.
-            Their corrections hold for every client.
+            Their corrections hold for every client, and they may review questions into the catalog.
         allow_origins: The sites whose pages may call the server.
         max_requests: Past this many at once, the answer is 429.
         timeout: A request fails once nothing has been sent for this many seconds.
@@ -139,12 +146,14 @@ def create_app(
         responses.router,
         stored.router,
         feedback.router,
+        review.router,
+        playground_api.router,
         operations,
     ):
         app.include_router(endpoints)
     app.state.staff = frozenset(map(owner_for, staff_keys))
     app.include_router(handoff.router)
-    app.mount("/playground", StaticFiles(directory=_PLAYGROUND))
+    app.mount("/playground", StaticFiles(directory=playground_api.FILES))
     app.add_middleware(Guard, access, metrics, health, max_requests, timeout)
     if access.origins:
         origins = list(access.origins)
@@ -171,12 +180,6 @@ async def get_health(request: Request) -> Response:
 def prometheus_metrics(request: Request) -> Response:
     registry = service_of(request).metrics.registry
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
-
-
-@operations.get("/", include_in_schema=False)
-async def playground() -> Response:
-    policy = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'none'"
-    return FileResponse(_PLAYGROUND / "index.html", headers={"Content-Security-Policy": policy})
 
 
 async def _refusal(request: Request, error: Exception) -> Response:

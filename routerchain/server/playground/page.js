@@ -1,219 +1,129 @@
-// Text reaches the page only as text nodes, never as markup.
+// Starts the page, asks for a key, and follows the address: #review, #CONVERSATION, or a new chat.
 
+import { adviceFor } from "./advice.js";
 import * as api from "./api.js";
+import { forgetCatalog, refreshCatalog } from "./catalog.js";
+import * as composer from "./composer.js";
+import { Conversation } from "./conversation.js";
+import { $, say } from "./dom.js";
+import { showReview } from "./review.js";
+import { Sidebar } from "./sidebar.js";
+import { showWelcome } from "./welcome.js";
 
-const REFRESH_MILLISECONDS = 2000;
-const EXPERTS_SHOWN = 12;
+const POLL_MILLISECONDS = 2000;
+const PREFIX = "playground-";
 
-const $ = (id) => document.getElementById(id);
-const nameOf = (destination) => destination ?? "default";
-const percent = (fraction) => `${Math.round(fraction * 100)}%`;
+const sidebar = new Sidebar(reporting(remove));
+const asking = new Map(); // by id, the conversations that have a turn under way
+let open = null;
+let hasStarted = false;
 
-let experts = [];
-let messages = [];
-let pending = null; // the AbortController of the turn under way
-
-function element(tag, className, ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children);
-  return node;
-}
-
-// Golden-angle steps keep the colours of neighbouring experts apart.
-function coloured(node, destination) {
-  const index = experts.findIndex((expert) => expert.name === destination);
-  node.classList.toggle("neutral", nameOf(destination) === "default");
-  node.style.setProperty("--hue", (255 + index * 137.5) % 360);
-  return node;
-}
-
-const badge = (destination) => coloured(element("span", "badge", nameOf(destination)), destination);
-
-// The catalog
-
-async function refresh() {
-  try {
-    const catalog = await api.catalog();
-    $("unlock").hidden = true;
-    report(catalog.problem && `The last edit to the catalog is not being served.\n${catalog.problem}`);
-    if (JSON.stringify(catalog.experts) !== JSON.stringify(experts)) showExperts(catalog.experts);
-  } catch (error) {
-    if (error.status !== 401) return report(`Can't read the catalog. ${error.message}`);
-    $("unlock").hidden = false;
-    report($("key").value && "That is not one of this server's keys.");
-  }
-}
-
-function report(problem) {
-  $("problem").hidden = !problem;
-  if ($("problem").textContent !== (problem || "")) $("problem").textContent = problem || "";
-}
-
-function showExperts(latest) {
-  experts = latest;
-  $("no-model").hidden = experts.every((expert) => expert.can_answer);
-  $("experts").replaceChildren(...experts.slice(0, EXPERTS_SHOWN).map(card));
-  const more = experts.length - EXPERTS_SHOWN;
-  if (more > 0) $("experts").append(element("p", "muted", `and ${more} more`));
-  const typed = variables();
-  const names = new Set(experts.flatMap((expert) => expert.variables));
-  $("variables").replaceChildren(...[...names].map((name) => field(name, typed[name] ?? "")));
-}
-
-function card({ name, description, example }) {
-  const about = description || (name === "default" ? "Answers when no expert fits." : "");
-  const node = element("button", "card", badge(name), element("span", "muted", about));
-  if (example) node.append(element("q", "", example));
-  node.disabled = !example;
-  node.onclick = () => ask(example);
-  return node;
-}
-
-function field(name, value) {
-  return element("label", "", name, Object.assign(element("input", ""), { name, value }));
-}
-
-function variables() {
-  const filled = [...$("variables").querySelectorAll("input")].filter((input) => input.value);
-  return Object.fromEntries(filled.map((input) => [input.name, input.value]));
-}
-
-// The conversation
-
-async function ask(question) {
-  if (pending) return;
-  pending = new AbortController();
-  $("send").textContent = "Stop";
-  const turn = addTurn(question);
-  const history = messages; // "New chat" replaces the list, and this turn must not join the new one
-  try {
-    const content = await answer(question, history, turn, pending.signal);
-    history.push({ role: "user", content: question }, { role: "assistant", content });
-  } catch (error) {
-    turn.note(error.name === "AbortError" ? "Stopped." : error.message, "failure");
-  } finally {
-    turn.node.classList.remove("waiting");
-    pending = null;
-    $("send").textContent = "Send";
-  }
-}
-
-async function answer(question, history, turn, signal) {
-  if (!experts.every((expert) => expert.can_answer)) {
-    const decision = await api.route(question, history, signal);
-    turn.decide(decision);
-    if (!experts.find((expert) => expert.name === nameOf(decision.destination))?.can_answer) {
-      turn.note("Routed, not answered: no model is configured.", "muted");
-      return "";
+/** The action, with its failure shown at the top of the page. */
+function reporting(action) {
+  return async (...given) => {
+    try {
+      await action(...given);
+    } catch (error) {
+      if (error.code === "invalid_api_key") askForKey();
+      else say($("problem"), adviceFor(error));
     }
-  }
-  const conversation = [...history, { role: "user", content: question }];
-  for await (const chunk of api.chat(conversation, variables(), signal)) {
-    const { delta, finish_reason: ending } = chunk.choices[0];
-    if (chunk.decision) turn.decide(chunk.decision);
-    turn.write(delta.content ?? "");
-    if (chunk.sources?.length) turn.note(`Sources: ${chunk.sources.join(", ")}`, "muted");
-    if (ending && ending !== "stop") turn.note(`The model stopped early (${ending}).`, "muted");
-  }
-  return turn.text.textContent;
-}
-
-function addTurn(question) {
-  const [asked, text] = [element("p", "question", question), element("p", "answer")];
-  asked.dir = text.dir = "auto";
-  const summary = Object.assign(element("button", "summary"), { hidden: true });
-  const node = element("li", "waiting", asked, summary, text);
-  $("welcome").hidden = true;
-  $("turns").append(node);
-  node.scrollIntoView();
-  return {
-    node,
-    text,
-    write: (token) => following(() => text.append(token)),
-    note: (message, kind) => following(() => node.append(element("p", kind, message))),
-    decide(decision) {
-      summary.replaceChildren(badge(decision.destination), percent(decision.confidence));
-      summary.onclick = () => explain(node, question, decision);
-      following(() => (summary.hidden = false));
-      summary.click();
-    },
   };
 }
 
-// Stay at the end as it grows, unless the reader has scrolled away.
-function following(change) {
-  const view = $("scroller");
-  const atEnd = view.scrollHeight - view.scrollTop - view.clientHeight < 60;
-  change();
-  if (atEnd) view.scrollTop = view.scrollHeight;
+async function poll() {
+  const { changed, problem } = await refreshCatalog();
+  $("unlock").close();
+  say($("problem"), problem && `The last edit to the catalog is not being served.\n${problem}`);
+  if (changed) {
+    showWelcome((question) => open.ask(question));
+    composer.showVariables();
+  }
+  if (!hasStarted) {
+    hasStarted = true;
+    await Promise.all([follow(), sidebar.refresh()]);
+  } else if (open?.isWaiting && !open.isAsking) await open.catchUp();
 }
 
-// The decision
+async function follow() {
+  const place = location.hash.slice(1);
+  const isReview = place === "review";
+  $("chat").hidden = $("menu").hidden = $("skip").hidden = isReview;
+  $("review").hidden = !isReview;
+  $("to-chat").ariaCurrent = isReview ? null : "page";
+  $("to-review").ariaCurrent = isReview ? "page" : null;
+  $("sidebar").hidePopover();
+  if (isReview) return showReview();
 
-function explain(node, question, { destination, confidence, reason, ranking, nearest }) {
-  for (const turn of $("turns").children) turn.classList.toggle("selected", turn === node);
-  $("hint").hidden = true;
-  $("decision").hidden = false;
-  $("asked").textContent = question;
-  coloured($("destination"), destination).textContent = nameOf(destination);
-  $("confidence").textContent = `${percent(confidence)} confident`;
-  $("reason").textContent = `Reason: ${reason}`;
-  fill($("scores"), ranking.map(score));
-  fill($("nearest"), nearest.map(neighbour));
+  const isKnown = place.startsWith(PREFIX);
+  if (place !== open?.id) {
+    open = asking.get(place) ?? new Conversation(isKnown ? place : newId(), reporting(changed));
+    open.show();
+  }
+  $("to-chat").href = `#${isKnown ? place : ""}`;
+  sidebar.mark(open.id);
+  composer.focusBox();
+  if (isKnown && !open.isAsking) await open.load();
 }
 
-function fill(list, items) {
-  list.replaceChildren(...(items.length ? items : [element("li", "muted", "None from this router.")]));
+// crypto.randomUUID is missing on a page that is served to another machine without TLS.
+const newId = () => PREFIX + crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);
+
+async function changed(conversation) {
+  if (!conversation.isAsking) {
+    asking.delete(conversation.id);
+    return sidebar.refresh();
+  }
+  asking.set(conversation.id, conversation);
+  history.replaceState(null, "", ($("to-chat").href = `#${conversation.id}`));
 }
 
-function score([name, value]) {
-  const bar = element("span", "bar");
-  bar.style.setProperty("--value", percent(value));
-  const row = element("li", "", element("span", "", name), bar, element("data", "", percent(value)));
-  return coloured(row, name);
+async function remove(id) {
+  asking.get(id)?.stop();
+  await api.forget(id);
+  if (id === open.id) location.hash = "";
+  await sidebar.refresh();
+  $("new-chat").focus();
 }
 
-function neighbour({ text, destination, similarity }) {
-  const likeness = element("data", "", `similarity ${similarity.toFixed(2)}`);
-  return element("li", "", element("p", "", text), badge(destination), likeness);
+function askForKey() {
+  $("wrong-key").hidden = !$("unlock").open;
+  $("change-key").hidden = false;
+  $("unlock").showModal();
+  $("key").select();
 }
 
-// The controls
-
-function submit() {
-  const question = $("question").value;
-  if (pending || !question.trim()) return;
-  $("question").value = "";
-  ask(question);
-}
-
-$("ask").onsubmit = (event) => {
-  event.preventDefault();
-  if (pending) pending.abort();
-  else submit();
-};
-
-$("question").onkeydown = (event) => {
-  // While composing Chinese or Japanese, Enter picks a word.
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  submit();
-};
-
-$("clear").onclick = () => {
-  pending?.abort();
-  messages = [];
-  $("turns").replaceChildren();
-  $("welcome").hidden = $("hint").hidden = false;
-  $("decision").hidden = true;
-  $("question").focus();
-};
-
+// Another key has other conversations and other rights, so the page starts again.
 $("unlock").onsubmit = (event) => {
   event.preventDefault();
   api.useKey($("key").value.trim());
-  refresh();
+  forgetCatalog();
+  [open, hasStarted] = [null, false];
+  reporting(poll)();
 };
+$("unlock").onclose = () => ($("key").value = "");
+$("change-key").onclick = askForKey;
 
-refresh();
-setInterval(() => document.hidden || !$("unlock").hidden || refresh(), REFRESH_MILLISECONDS);
+// What the first click of two did may have put another button under the pointer.
+const ignoreRepeat = (event) => {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+};
+addEventListener("click", ignoreRepeat, { capture: true });
+
+composer.listen({ send: (question) => open.ask(question), stop: () => open.stop() });
+$("skip").onclick = () => $("question").focus();
+$("earlier").onclick = () => open.showEarlier();
+$("older").onclick = reporting(() => sidebar.showOlder());
+$("hand-back").onclick = reporting(() => open.handBack());
+$("sidebar").onclick = ({ target }) => target.closest("a") && $("sidebar").hidePopover();
+addEventListener(
+  "hashchange",
+  reporting(() => hasStarted && follow()),
+);
+
+reporting(poll)();
+setInterval(
+  reporting(() => document.hidden || $("unlock").open || poll()),
+  POLL_MILLISECONDS,
+);

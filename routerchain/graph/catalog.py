@@ -1,7 +1,7 @@
 """A catalog as a graph: a router, then a node for each expert."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NotRequired
@@ -9,6 +9,7 @@ from typing import Any, NotRequired
 from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import LanguageModelLike
 from langchain_core.messages import AIMessage
+from langchain_core.runnables import Runnable
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
@@ -110,13 +111,29 @@ def catalog_graph(
         builder.add_edge(node, END)
     default = nodes.pop(catalog.default.name)
     if hands_off:
-        builder.add_conditional_edges(START, _unless_waiting, [ROUTER, END])
+        builder.add_conditional_edges(START, _Untraced(_unless_waiting), [ROUTER, END])
     else:
         builder.add_edge(START, ROUTER)
     # The nodes' names stand in for the experts' as labels, which Mermaid is as strict about.
     follow, node_of = route.edge(nodes, default=default)
-    builder.add_conditional_edges(ROUTER, lambda state: node_of[follow(state)], [*node_of.values()])
+    edge = _Untraced(lambda state: node_of[follow(state)])
+    builder.add_conditional_edges(ROUTER, edge, [*node_of.values()])
     return builder.compile(**options)
+
+
+class _Untraced(Runnable[Any, str]):
+    """An edge that only looks something up. LangGraph would give a function a run of its own."""
+
+    name = "edge"
+
+    def __init__(self, function: Callable[[Any], str]) -> None:
+        self._function = function
+
+    def invoke(self, input: Any, config: Any = None, **kwargs: Any) -> str:
+        return self._function(input)
+
+    async def ainvoke(self, input: Any, config: Any = None, **kwargs: Any) -> str:
+        return self._function(input)
 
 
 def _unless_waiting(state: CatalogState) -> str:

@@ -37,6 +37,12 @@ const REASONS = [
     "conversation",
     "It reads as a follow-up, so it stays where the conversation was.",
   ],
+  [
+    /^embedding: a return/,
+    "conversation",
+    "It goes back to a topic from earlier in the conversation.",
+  ],
+  [/^embedding: a new topic/, "conversation", "It leaves the conversation's topic for a new one."],
   [/^embedding: small talk/, "conversation", "It reads as small talk, which the default answers."],
   [
     /^embedding: the question is an example/,

@@ -9,12 +9,29 @@ import random
 import resource
 import threading
 import time
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from streams import STREAMS, Asked, Stream, play, shares
 
+from routerchain.classifier.local import LocalEncoder
+
 WINDOW = 1000
+
+
+@contextmanager
+def _each_text_embedded_once():
+    embed = LocalEncoder.query_embeddings
+    one = cache(lambda encoder, text: embed(encoder, [text])[0])
+
+    def many(encoder, texts):
+        return np.array([one(encoder, text) for text in texts])
+
+    with patch.object(LocalEncoder, "query_embeddings", many):
+        yield
 
 
 def streams(options):
@@ -86,23 +103,37 @@ def poison(options):
         print(f"After {honest} honest questions, of {tried} targeted questions, moved: {moved}")
 
 
+@_each_text_embedded_once()
 def endurance(options):
-    """Questions drawn from all of CLINC150's, with a teacher who errs afresh each time."""
+    """Questions drawn from all of CLINC150's, with a teacher who errs afresh each time.
+
+    Each line is the mean since the line before.
+    """
     stream, chance = (
         Stream.load("clinc150-10shot").simulated(0, examples=0, most=None),
         random.Random(0),
     )
     names = [route["name"] for route in stream.routes]
     router, llm = stream.router()
-    for done in range(0, options.questions, 1000):
+    totals, step = np.zeros(2), options.questions // 10
+    for done in range(1000, options.questions + 1, 1000):
         questions = chance.sample(stream.questions, 1000)
         for each in questions:
             llm.answers[each.text] = chance.choice(names) if chance.random() < 0.08 else each.truth
-        played = play(router, llm, questions, 1000)
-        if (done + 1000) % (options.questions // 10) == 0:
+        calls, right = llm.calls, 0
+        for start in range(0, 1000, 100):
+            batch = questions[start : start + 100]
+            decisions = router.decide_many([each.text for each in batch])
+            right += sum(d.destination == q.truth for d, q in zip(decisions, batch, strict=True))
+        router.wait()
+        totals += (llm.calls - calls, right)
+        if done % step == 0:
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
             lessons = len(router._learner.notebook.lessons())
-            print(f"{done + 1000:,}: {_both(played)}, {lessons} lessons, {peak:.0f} MB", flush=True)
+            print(
+                f"{done:,}: {_both([totals / step])}, {lessons} lessons, {peak:.0f} MB", flush=True
+            )
+            totals[:] = 0
 
 
 def refit(options):

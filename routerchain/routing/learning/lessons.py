@@ -115,8 +115,12 @@ def adds_something(lesson: Lesson, kept: Collection[Lesson]) -> bool:
 
 
 def surplus(lesson: Lesson, kept: Iterable[Lesson], slips: Collection[str]) -> Lesson | None:
-    """What must go now that `lesson` is kept: its caller's oldest of the `slips`, or else of the
-    fullest destination. A flood of one kind of question so displaces only its own kind."""
+    """What must go now that `lesson` is kept: its caller's oldest of the `slips`, or else oldest.
+
+    What is still needed is asked again, so each destination comes to have the room that it needs.
+    Equal shares would starve the default, whose questions are about everything. Yet a rare
+    destination keeps half of an equal share, and a flood of one kind takes only half of the room.
+    """
     own = [e for e in kept if e.caller == lesson.caller and e.by_person == lesson.by_person]
     if len(own) <= (MOST_CORRECTIONS if lesson.by_person else MOST_LESSONS):
         return None
@@ -124,8 +128,10 @@ def surplus(lesson: Lesson, kept: Iterable[Lesson], slips: Collection[str]) -> L
         return min(own, key=lambda each: (each.session is None, each.created))
     if doubtful := [each for each in own if each.id in slips]:
         return min(doubtful, key=lambda each: each.created)
-    ((fullest, _),) = Counter(each.destination for each in own).most_common(1)
-    return min((e for e in own if e.destination == fullest), key=lambda each: each.created)
+    sizes = Counter(each.destination for each in own)
+    is_flood = sizes[lesson.destination] > len(own) / 2
+    protected = len(own) / 2 / (1 if is_flood else len(sizes))
+    return min((e for e in own if sizes[e.destination] > protected), key=lambda each: each.created)
 
 
 class Menu:

@@ -16,6 +16,11 @@ LEAST_TRIALS = 30
 RECENT_TRIALS = 250
 NEED = 0.5
 """At the bar itself. Most questions are far above it."""
+FIRST_NEED, SETTLING_TRIALS = 0.9, 500
+"""The need starts here, and falls to `NEED` over so many trials. A few can't tell the student's
+errors from the LLM's, and a student with few lessons has most to gain by asking."""
+TRUST = 8
+"""How many agreeing trials the LLM is credited with, so that it is held good until shown poor."""
 LEAST_AGREEMENT = 0.42
 """Below this, the LLM is guessing, and its errors excuse nothing."""
 LEAST_LEAD = 0.07
@@ -41,16 +46,17 @@ class Bar:
     @classmethod
     def fit(cls, leads: Floats, agreed: Bools) -> Self:
         """By the mean of the curves, each weighted by its likelihood."""
+        need = np.interp(len(leads), [0, SETTLING_TRIALS], [FIRST_NEED, NEED])
         leads, agreed = leads[-RECENT_TRIALS:], agreed[-RECENT_TRIALS:]
         steps = np.rint(leads.clip(0, 1) * 100).astype(int)
         yes, no = (np.bincount(steps[each], minlength=len(_LEADS)) for each in (agreed, ~agreed))
         fits = np.einsum("l,lcmw->cmw", yes, np.log(_AGREES + 1e-9))
-        fits += np.einsum("l,lcmw->cmw", no, np.log1p(-_AGREES))
+        fits += np.einsum("l,lcmw->cmw", no, np.log1p(-_AGREES)) + TRUST * np.log(_CEILINGS)
         belief = np.exp(fits - fits.max())
         belief /= belief.sum()
         agrees = (_AGREES * belief).sum(axis=(1, 2, 3))
         right = (_RIGHT * belief).sum(axis=(1, 2, 3))
-        cleared = _LEADS[(right >= NEED) & (agrees >= LEAST_AGREEMENT)]
+        cleared = _LEADS[(right >= need) & (agrees >= LEAST_AGREEMENT)]
         is_open = len(leads) >= LEAST_TRIALS and len(cleared)
         return cls(
             max(float(cleared[0]), LEAST_LEAD) if is_open else np.inf,

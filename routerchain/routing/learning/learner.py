@@ -23,6 +23,7 @@ from routerchain.limits import CORRECTED_CHARACTERS, checked_question
 from routerchain.routing.learning.bar import LEAST_TRIALS
 from routerchain.routing.learning.lessons import Lesson, Menu
 from routerchain.routing.learning.notebook import Notebook, notebook_for
+from routerchain.routing.learning.pacing import paced
 from routerchain.routing.learning.reading import Reader
 from routerchain.routing.learning.student import Student
 from routerchain.routing.learning.training import Trainer
@@ -163,13 +164,13 @@ class Learner:
             edition, erasures = self.notebook.edition, self.notebook.erasures
             if edition == self._edition:
                 return
-            lessons, students = list(filter(_is_for_a_student, self.notebook.lessons())), {}
+            lessons, students = list(filter(_is_for_a_student, paced(self.notebook.lessons()))), {}
             for caller in dict.fromkeys(lesson.caller for lesson in lessons):
-                own = [lesson for lesson in lessons if lesson.caller in ("", caller)]
+                own = [lesson for lesson in paced(lessons) if lesson.caller in ("", caller)]
                 answers = sum(each.times for each in own)
                 if answers < LEAST_TRIALS and not any(each.by_person for each in own):
                     continue
-                taught = hash(tuple((each.id, each.created, each.times) for each in own))
+                taught = hash(tuple((each.id, each.created, each.times) for each in paced(own)))
                 if caller in self._students and self._taught[caller] == taught:
                     students[caller] = replace(self._students[caller], erasures=erasures)
                 else:

@@ -18,6 +18,7 @@ from routerchain.core.errors import excerpt
 from routerchain.routing.learning.bar import RECENT_TRIALS, Bar
 from routerchain.routing.learning.lessons import MOST_LESSONS, MOST_OWN, Lesson, Menu
 from routerchain.routing.learning.notebook import CONFIRMED, Notebook
+from routerchain.routing.learning.pacing import paced
 from routerchain.routing.learning.reading import Reader, encoding
 from routerchain.routing.learning.regression import BLOCK, Regression
 from routerchain.routing.learning.student import Student
@@ -63,7 +64,9 @@ class Fit:
 
     def slips(self) -> frozenset[str]:
         """The LLM's lessons that a fit without them would contradict, the latest aside."""
-        older = [i for i, row in enumerate(self.rows) if _author(row) == "llm"][:-RECENT_TRIALS]
+        older = [i for i, row in enumerate(paced(self.rows)) if _author(row) == "llm"][
+            :-RECENT_TRIALS
+        ]
         if not older:
             return frozenset()
         regression, labels = self.regression, [self.rows[i].label for i in older]
@@ -93,51 +96,56 @@ class Trainer:
         self._barred: dict[str, frozenset[str | None]] = {}
 
     def student(self, caller: str, lessons: Sequence[Lesson], erasures: int) -> Student:
-        wanted = {_key(each): each for each in self._usable(lessons)}
+        wanted = {_key(each): each for each in paced(self._usable(lessons))}
         fit = self._fits.get(caller) or self._catalog_fit
-        fit = fit.only([not row.lesson or _key(row.lesson) in wanted for row in fit.rows])
-        fitted = {_key(row.lesson) for row in fit.rows if row.lesson}
+        fit = fit.only([not row.lesson or _key(row.lesson) in wanted for row in paced(fit.rows)])
+        fitted = {_key(row.lesson) for row in paced(fit.rows) if row.lesson}
         new = [lesson for key, lesson in wanted.items() if key not in fitted]
         rows = [Row(lesson, self._labels[lesson.destination]) for lesson in new]
-        self._fits[caller] = fit = fit.extended(rows, [self._point(lesson) for lesson in new])
+        self._fits[caller] = fit = fit.extended(
+            rows, [self._point(lesson) for lesson in paced(new)]
+        )
 
         self._notebook.slips[caller] = fit.slips()
-        trials = [row for row in fit.rows if _author(row) == "llm"]
+        authors = np.array([_author(row) for row in paced(fit.rows)])
+        trials = list(compress(fit.rows, authors == "llm"))
         bar = Bar.fit(
             np.array([row.lead for row in trials], np.float32),
             np.array([row.agreed for row in trials], bool),
         )
         confirmed = frozenset(
             number
-            for number, row in enumerate(fit.rows)
+            for number, row in enumerate(paced(fit.rows))
             if row.lesson and wanted[_key(row.lesson)].times >= CONFIRMED
         )
         student = Student(
             self._destinations,
             fit.regression.index,
             fit.regression.weights,
-            np.array([-1 if _author(row) == "own" else row.label for row in fit.rows]),
-            tuple(row.lesson.traits if row.lesson else frozenset() for row in fit.rows),
+            np.where(authors == "own", -1, [row.label for row in fit.rows]),
+            tuple(row.lesson.traits if row.lesson else frozenset() for row in paced(fit.rows)),
             confirmed,
-            np.array([_author(row) == "person" for row in fit.rows]),
+            authors == "person",
             bar,
             erasures,
-            has_room=len(lessons) < MOST_LESSONS
-            and sum(_author(row) == "own" for row in fit.rows) < MOST_OWN,
+            has_room=len(lessons) < MOST_LESSONS and int((authors == "own").sum()) < MOST_OWN,
         )
         return replace(student, barred=self._failures(caller, student))
 
     def keep_only(self, callers: Collection[str], lessons: Sequence[Lesson]) -> None:
         """Let go of all that was worked out for other callers and lessons."""
         self._fits = {caller: fit for caller, fit in self._fits.items() if caller in callers}
-        self._standing = {k: self._standing[k] for k in map(_key, lessons) if k in self._standing}
+        keys = map(_key, paced(lessons))
+        self._standing = {key: self._standing[key] for key in keys if key in self._standing}
 
     def _usable(self, lessons: Sequence[Lesson]) -> list[Lesson]:
         """Oldest first. The catalog and people outrank the LLM."""
-        own = sorted(filter(self._menu.has_destination, lessons), key=lambda each: each.created)
+        own = sorted(
+            filter(self._menu.has_destination, paced(lessons)), key=lambda each: each.created
+        )
         corrections = [each for each in own if each.by_person]
         corrected = {each.wording for each in corrections}
-        answers = [each for each in own if not each.by_person and self._stands(each)]
+        answers = [each for each in paced(own) if not each.by_person and self._stands(each)]
         if corrected:
             answers = [each for each in answers if each.wording not in corrected]
         return [*corrections[-CORRECTIONS:], *answers]
@@ -156,7 +164,7 @@ class Trainer:
 
     def _failures(self, caller: str, student: Student) -> frozenset[str | None]:
         barred: set[str | None] = set()
-        for text, expected, point, favourite in self._tests:
+        for text, expected, point, favourite in paced(self._tests):
             opinion = student.opinion(text, point, favourite)
             if opinion.sure and opinion.destination != expected:
                 if opinion.destination not in barred | self._barred.get(caller, frozenset()):

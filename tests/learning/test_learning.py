@@ -4,7 +4,9 @@ import gc
 import os
 import pickle
 import threading
+from collections import Counter
 
+import numpy as np
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.embeddings import Embeddings
@@ -23,7 +25,9 @@ from routerchain import (
 )
 from routerchain.classifier import load_encoder
 from routerchain.routing.learning import lessons
+from routerchain.routing.learning.bar import Bar
 from routerchain.routing.learning.cascade import learners_of
+from routerchain.routing.learning.notebook import Notebook
 from tests.support.traffic import Teacher, learned_share, questions, teach, truth
 
 NEW = questions(30, seed=99)
@@ -221,6 +225,32 @@ def test_lessons_are_bounded(desk, llm, monkeypatch):
     assert len(router._learner.notebook.lessons()) == 40
     router.routers[0].threshold = 0.5
     assert [each.destination for each in router.decide_many(NEW)] == list(map(truth, NEW))
+
+
+def taught(notebook, destinations):
+    for number, name in enumerate(destinations):
+        word = "".join(chr(ord("a") + int(digit)) for digit in str(number))
+        notebook.teach(lessons.Lesson(word, name, "llm"), ("", None))
+    return Counter(each.destination for each in notebook.lessons())
+
+
+def test_a_full_notebook_gives_room_to_what_is_asked(monkeypatch):
+    monkeypatch.setattr(lessons, "MOST_LESSONS", 60)
+    sizes = taught(Notebook(), ["rare"] * 3 + [*"abcdef", None, None, None, None] * 30)
+    assert (sizes.total(), sizes["rare"]) == (60, 3)
+    assert sizes[None] > 20
+
+
+def test_a_flood_takes_only_half_of_a_full_notebook(monkeypatch):
+    monkeypatch.setattr(lessons, "MOST_LESSONS", 60)
+    assert taught(Notebook(), [*"abcdef"] * 10 + ["flood"] * 200)["flood"] == 30
+
+
+def test_a_few_mixed_trials_are_not_blamed_on_the_llm():
+    leads = np.repeat(np.float32([0.02, 0.15, 0.4]), 10)
+    agreed = np.array([number % 10 < (2, 6, 7)[number // 10] for number in range(30)])
+    assert Bar.fit(np.tile(leads, 2), np.tile(agreed, 2)).lead > 0.15
+    assert Bar.fit(np.tile(leads, 20), np.tile(agreed, 20)).lead < 0.15
 
 
 def test_the_thread_ends_with_its_router(desk, llm, tmp_path, eventually):

@@ -50,8 +50,14 @@ class Fit:
     rows: tuple[Row, ...] = ()
 
     def extended(self, rows: Sequence[Row], points: Sequence[Point]) -> Self:
-        regression, known = self.regression, list(self.rows)
-        for some, own in zip(_blocks(rows), _blocks(points), strict=True):
+        """A lesson is tried on a fit that lacks the rest of its block. So the first blocks are
+        small, or a router that reads its lessons all at once would think too little of itself."""
+        regression, known, start = self.regression, list(self.rows), 0
+        taught = sum(row.lesson is not None for row in known)
+        while start < len(rows):
+            size = min(max((taught + start) // 8, 4), BLOCK) if rows[start].lesson else BLOCK
+            some, own = rows[start : start + size], points[start : start + size]
+            start += size
             between = regression.kernel(own)
             scores = regression.scores(between)
             second, first = np.sort(scores)[:, -2:].T

@@ -73,7 +73,8 @@ class Learner:
 
     def teach(self, lesson: Lesson, poolings: Floats, was_sure: bool) -> None:
         """Take the LLM's answer. `was_sure` if the lesson's guess would have stood without it."""
-        is_new = self.notebook.teach(lesson, (self.reader.identity, poolings))
+        own = poolings.copy()  # a view would keep its whole batch's vectors alive
+        is_new = self.notebook.teach(lesson, (self.reader.identity, own))
         agreed, watch = lesson.guess == lesson.destination, self.watch(lesson.caller)
         if was_sure and (agreed or is_new):  # saying a thing again casts no more doubt
             with self._lock:

@@ -5,6 +5,7 @@ points and not the cube. Its products are made by `dots`: they let go of the GIL
 where a matrix product would take every core from the decisions that are being made meanwhile.
 """
 
+import mmap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,6 +20,7 @@ from routerchain.classifier.scoring import kernel
 TERM_BUCKETS = 2**16
 BLOCK = 48
 """The most points to add or remove at once."""
+_BAND = 128
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ class Regression:
         side = _product(solved, corner)
 
         old = len(self.points)
-        inverse = np.empty((old + len(points),) * 2, np.float32)
-        np.add(self.inverse, _product(side, solved), out=inverse[:old, :old])
+        inverse = _square(old + len(points))
+        for band in _bands(old):
+            np.add(self.inverse[band], _product(side[band], solved), out=inverse[band, :old])
         inverse[:old, old:], inverse[old:, :old], inverse[old:, old:] = -side, -side.T, corner
 
         errors = np.eye(self.labels, dtype=np.float32)[labels] - self.scores(between)
@@ -68,13 +71,26 @@ class Regression:
     def without(self, rows: Ints) -> Self:
         """As if these points had never been added."""
         kept = np.setdiff1d(np.arange(len(self.points)), rows)
-        others = self.inverse.take(kept, axis=0)
-        between = others.take(rows, axis=1)
+        between = self.inverse.take(rows, axis=1).take(kept, axis=0)
         side = _product(between, _inverted(self.inverse[np.ix_(rows, rows)]))
-        inverse = others.take(kept, axis=1)
-        inverse -= _product(side, between)
+        inverse = _square(len(kept))
+        for band in _bands(len(kept)):
+            others = self.inverse.take(kept[band], axis=0).take(kept, axis=1)
+            np.subtract(others, _product(side[band], between), out=inverse[band])
         weights = self.weights.take(kept, axis=1) - _product(self.weights.take(rows, axis=1), side)
         return type(self)(self.labels, tuple(self.points[i] for i in kept), inverse, weights)
+
+
+def _square(size: int) -> Floats:
+    """Memory straight from the system, to which it returns. Refits run on many threads in turn,
+    and malloc would keep a few freed matrices for each of them."""
+    memory = mmap.mmap(-1, max(4 * size * size, 1), access=mmap.ACCESS_COPY)
+    return np.ndarray((size, size), np.float32, memory)
+
+
+def _bands(rows: int) -> list[slice]:
+    """A few rows at a time, so that no intermediate result is large."""
+    return [slice(start, min(start + _BAND, rows)) for start in range(0, rows, _BAND)]
 
 
 def _product(left: Floats, right: Floats) -> Floats:

@@ -140,7 +140,10 @@ class Learner:
         return self._edition != self.notebook.edition
 
     def _catch_up(self) -> bool:
-        """One round of the thread's work. Says whether there will be another."""
+        """One round of the thread's work. Says whether there will be another.
+
+        The thread stays when idle: each new one could take a malloc arena of its own, and keep it.
+        """
         failed = False
         for work in (self.notebook.exchange, self._refit):
             try:
@@ -157,7 +160,7 @@ class Learner:
             self._problem = ""
         listens = self.notebook.hears_from_others
         with self._lock:
-            self._is_running = listens or (self._is_behind and not failed)
+            self._is_running = listens or not failed
             return self._is_running
 
     def _refit(self) -> None:

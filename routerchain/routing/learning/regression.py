@@ -82,8 +82,7 @@ class Regression:
 
 
 def _square(size: int) -> Floats:
-    """Memory straight from the system, to which it returns. Refits run on many threads in turn,
-    and malloc would keep a few freed matrices for each of them."""
+    """Memory straight from the system, to which it returns. malloc would keep freed matrices."""
     memory = mmap.mmap(-1, max(4 * size * size, 1), access=mmap.ACCESS_COPY)
     return np.ndarray((size, size), np.float32, memory)
 

@@ -108,10 +108,10 @@ def _simulated(name, error, **options):
 STREAMS = {
     "banking77-gpt4": lambda: Stream.load("banking77-gpt4"),
     "clinc20-descriptions": lambda: Stream.load("clinc20-descriptions"),
+    "hint3, 10% wrong": _simulated("hint3-sofmattress", 0.1, unserved=0.45),
+    "clinc40, descriptions, 15% wrong": _simulated("clinc150-10shot", 0.15, routes=40, examples=0),
     # No constant was chosen by those below.
     "clinc150, 3 examples, 5% wrong": _simulated("clinc150-10shot", 0.05, examples=3, most=4000),
-    "clinc40, descriptions, 15% wrong": _simulated("clinc150-10shot", 0.15, routes=40, examples=0),
     "xsid, 5 examples, never wrong": _simulated("xsid-english-catalog", 0),
-    "hint3, 10% wrong": _simulated("hint3-sofmattress", 0.1, unserved=0.45),
     "subjects in Chinese, 10% wrong": _simulated("subjects-chinese", 0.1, examples=2),
 }

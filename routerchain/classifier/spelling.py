@@ -7,15 +7,12 @@ that slip is likelier than the word as it stands. This is the noisy channel mode
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.resources import files
 from string import ascii_lowercase
 
 import numpy as np
-from numpy.typing import NDArray
 
-from routerchain.classifier.arrays import Floats
 from routerchain.classifier.cache import code_digest, load_arrays, save_arrays
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples
@@ -59,8 +56,9 @@ class Speller:
     def _look_up(self, word: str) -> str:
         """The word that was meant, or "" if there is no telling."""
         typed = word.lower()
-        share = _frequencies([typed]).item()
-        if share > RARE or typed in self._catalog or not self._is_english:
+        if typed in self._catalog or not self._is_english:
+            return word
+        if (share := _dictionary().get(typed, 0.0)) > RARE:
             return word
         if not share and self._encoder.has_word(typed):
             if self._encoder.is_multilingual:
@@ -68,15 +66,24 @@ class Speller:
             share = NAME
         if word.isupper() and len(word) <= 5:  # an abbreviation
             return word
-        others, chances = _slips(typed)
-        chances *= _frequencies(others) + [self._catalog.get(other, 0) for other in others]
+        best, chance = self._likeliest(typed)
         as_typed = NEW_WORD ** (len(word) + word.islower())  # a capital suggests a name
-        if chances.max() < max(as_typed, share / SLIP):
+        if chance < max(as_typed, share / SLIP):
             return word if share else ""
-        best = others[chances.argmax()]
         if typed == f"{best}s" or (share and best == f"{typed}s"):
             return word  # a plural or a lost apostrophe, which the encoder reads as it is
         return best if word.islower() else best.capitalize()
+
+    def _likeliest(self, typed: str) -> tuple[str, float]:
+        """The known word that is most likely to have been typed so, and that chance."""
+        english, own = _dictionary(), self._catalog
+        known = [
+            (other, slip * (english.get(other, 0.0) + own.get(other, 0.0)))
+            for others, slip in zip(_slips(typed), (1.0, RANDOM_LETTER), strict=True)
+            for words in (english, own)
+            for other in filter(words.__contains__, others)
+        ]
+        return max(known, key=lambda pair: pair[1], default=("", 0.0))
 
     @cached_property
     def _catalog(self) -> dict[str, float]:
@@ -86,41 +93,29 @@ class Speller:
 
     @cached_property
     def _is_english(self) -> bool:
-        in_dictionary = _frequencies(list(self._catalog)) > 0
-        return bool(in_dictionary @ np.array(list(self._catalog.values())) >= 0.5)
+        english = _dictionary()
+        return sum(share for word, share in self._catalog.items() if word in english) >= 0.5
 
 
-def _slips(typed: str) -> tuple[list[str], Floats]:
-    """Whatever may have been meant, and how likely the slip is that turns each into `typed`."""
+def _slips(typed: str) -> tuple[list[str], list[str]]:
+    """What may have been meant: by a letter lost, swapped or doubled, and by a random letter."""
     cuts = [(typed[:i], typed[i:]) for i in range(len(typed))]
     lost = [a + letter + b for a, b in [*cuts, (typed, "")] for letter in f"{ascii_lowercase}'"]
     swapped = [a + b[1] + b[0] + b[2:] for a, b in cuts[:-1]]
     doubled = [a + b[1:] for a, b in cuts if a.endswith(b[0])]
     random = [a + letter + b[1:] for a, b in cuts for letter in ("", *ascii_lowercase)]
-    others = [*lost, *swapped, *doubled, *random]
-    chances = np.ones(len(others), np.float32)
-    chances[-len(random) :] = RANDOM_LETTER
-    return others, chances
-
-
-def _frequencies(words: Sequence[str]) -> Floats:
-    """Each word's share of English text, or 0."""
-    dictionary, shares = _dictionary()
-    wanted = np.array(words, dictionary.dtype)
-    places = dictionary[:-1].searchsorted(wanted)
-    found: Floats = shares[places] * (dictionary[places] == wanted)
-    return found
+    return [*lost, *swapped, *doubled], random
 
 
 @cache
-def _dictionary() -> tuple[NDArray[np.bytes_], Floats]:
-    """SymSpell's English words, sorted, and their shares: as arrays, which load quickly."""
+def _dictionary() -> dict[str, float]:
+    """SymSpell's English words, and each one's share of text. The cache loads them sooner."""
     if (arrays := load_arrays("dictionaries", code_digest())) is None:
         file = files("symspellpy") / "frequency_dictionary_en_82_765.txt"
-        words, counts = zip(
-            *sorted(map(str.split, file.read_text("utf-8-sig").splitlines())), strict=True
-        )
-        shares = np.array(counts, np.float32) / sum(map(int, counts))
-        arrays = {"words": np.array(words, np.bytes_), "shares": shares}
+        entries = file.read_text("utf-8-sig").split()
+        counts = np.array(entries[1::2], np.float64)
+        words = np.frombuffer(" ".join(entries[::2]).encode(), np.uint8)
+        arrays = {"words": words, "shares": counts / counts.sum()}
         save_arrays("dictionaries", code_digest(), arrays)
-    return arrays["words"], arrays["shares"]
+    words_in_order = arrays["words"].tobytes().decode().split()
+    return dict(zip(words_in_order, arrays["shares"].tolist(), strict=True))

@@ -47,6 +47,8 @@ class Evidence(NamedTuple):
 class Estimate(NamedTuple):
     chances: Floats
     evidence: Evidence | None = None
+    is_early: bool = False
+    """Whether it comes from an early exit."""
 
 
 @dataclass(frozen=True)

@@ -294,13 +294,16 @@ class Classifier:
                 continue
             combined = combine([estimates[part] for part in passages[text]], len(self._names))
             exact = self._exact.get(text, self._exact.get(plain(text)))
-            if respell and exact is None and not self._is_sure_of_an_expert(text, combined):
+            if respell and exact is None and not self._is_plain(text, combined):
                 text, combined = self._respelt(text, combined, embedded) or (text, combined)
             made = self._decision(text, combined, exact)
             decisions.append(replace(made, nearest=self.nearest(text)) if explain else made)
         return decisions
 
-    def _is_sure_of_an_expert(self, text: str, estimate: Estimate) -> bool:
+    def _is_plain(self, text: str, estimate: Estimate) -> bool:
+        """Whether an expert so clearly fits that correcting the spelling is not worth its time."""
+        if estimate.is_early:
+            return True
         chance = estimate.chances[: len(self._names)].max().item()
         return self._certainty.of_label(text, chance, estimate.evidence)
 
@@ -333,7 +336,7 @@ class Classifier:
                     static_features(text, self._encoder, self._vocabulary)
                 )
                 if margin(quick) > early_exit.least_margin and quick.argmax() < len(self._names):
-                    estimates[text] = Estimate(quick, self._certainty.quick_evidence(text))
+                    estimates[text] = Estimate(quick, self._certainty.quick_evidence(text), True)
         unsettled = [text for text in dict.fromkeys(texts) if text not in estimates]
         if unsettled:
             full = map(self._model.full.estimate, self._features(unsettled, embedded))
@@ -351,7 +354,7 @@ class Classifier:
 
     def _decision(self, text: str, estimate: Estimate, exact: int | None = None) -> Decision:
         """Nothing else reads the threshold, so that one run shows what any other would give."""
-        (chances, evidence), experts = estimate, len(self._names)
+        (chances, evidence, _), experts = estimate, len(self._names)
         order = (-chances[:experts]).argsort(kind="stable")[:SHORTLIST].tolist()
         if exact is not None:
             chances, evidence = (np.arange(len(chances)) == exact).astype(np.float32), None

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import product
 from string import ascii_lowercase
 
 import numpy as np
@@ -66,9 +67,10 @@ class Speller:
             share = NAME
         if word.isupper() and len(word) <= 5:  # an abbreviation
             return word
-        best, chance = self._likeliest(typed)
         as_typed = NEW_WORD ** (len(word) + word.islower())  # a capital suggests a name
-        if chance < max(as_typed, share / SLIP):
+        needed = max(as_typed, share / SLIP)
+        best, chance = self._likeliest(typed) if self._at_most(typed) >= needed else ("", 0.0)
+        if chance < needed:
             return word if share else ""
         if typed == f"{best}s" or (share and best == f"{typed}s"):
             return word  # a plural or a lost apostrophe, which the encoder reads as it is
@@ -84,6 +86,24 @@ class Speller:
             for other in filter(words.__contains__, others)
         ]
         return max(known, key=lambda pair: pair[1], default=("", 0.0))
+
+    def _at_most(self, typed: str) -> float:
+        """A bound on that chance, which spares most rare words the search.
+
+        One slip changes a word's length by one at most, and leaves its first or its last letter.
+        """
+        lengths, ends = range(len(typed) - 1, len(typed) + 2), (typed[0] + "-", "-" + typed[-1])
+        return max(self._commonest.get(kind, RARE) for kind in product(lengths, ends))
+
+    @cached_property
+    def _commonest(self) -> dict[tuple[int, str], float]:
+        english, own = _dictionary(), self._catalog
+        commonest: dict[tuple[int, str], float] = {}
+        for word in [*own, *(word for word, share in english.items() if share > RARE)]:
+            share = english.get(word, 0.0) + own.get(word, 0.0)
+            for kind in (len(word), word[0] + "-"), (len(word), "-" + word[-1]):
+                commonest[kind] = max(share, commonest.get(kind, RARE))
+        return commonest
 
     @cached_property
     def _catalog(self) -> dict[str, float]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from routerchain.classifier.arrays import Floats, dots, unit
 from routerchain.classifier.encoder import Encoder
+from routerchain.classifier.gibberish import Gibberish
 from routerchain.classifier.lexical import (
     NO_TERMS,
     InvertedIndex,
@@ -69,9 +70,13 @@ class Space:
     pooling_weights: Floats
     lexical_share: float
     """The lexical part's weight in a text that the encoder covers. In others, it is all."""
+    gibberish: tuple[Gibberish, ...] = ()
+    """One, if the encoder is multilingual."""
 
     def place(self, features: Features) -> Point:
         offsets = features.poolings - self.centre
+        for gibberish in self.gibberish:
+            offsets = gibberish.removed(offsets)
         lengths = np.sqrt(np.vecdot(offsets, offsets))
         usable = (lengths > _ROUNDING) & features.poolings.any(axis=1)
         dense = (self.pooling_weights * usable / (lengths + 1e-9)) @ offsets

@@ -13,13 +13,15 @@ from routerchain.classifier.calibration import Calibration, Level
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, background
 from routerchain.classifier.features import Features, Space, static_features
-from routerchain.classifier.foreign import Languages
+from routerchain.classifier.foreign import Languages, translations
+from routerchain.classifier.gibberish import Gibberish
 from routerchain.classifier.lexical import Vocabulary, count_terms
 from routerchain.classifier.model import EarlyExit, Model, Tier, margin
 from routerchain.classifier.scoring import LANDMARKS, Regression
 
 LEXICAL_SHARES = (0.15, 0.5, 0.95)
 MULTILINGUAL_EXTRA_SHARE = 0.25
+UNREAD_SHARE = 0.7
 EXTRA_POOLING_WEIGHT = 0.6
 SIGN_TEST_Z = 1.5
 EXIT_EXAMPLES = 500
@@ -30,6 +32,7 @@ _HELD_OUT_ROWS = 3000
 _TRIAL_ROWS = 600
 _TRIAL_LABELS = 40
 _LARGEST_LEFT_OUT = 1000
+_TRANSLATED_ROWS = 300
 _FOLDS = 3
 
 
@@ -85,9 +88,19 @@ class Fitting:
         weights = np.full(len(centre), EXTRA_POOLING_WEIGHT * self._with_examples, np.float32)
         weights[0] = 1
         usual, *others = LEXICAL_SHARES
-        if self._encoder.is_multilingual:  # it knows each language less well, so words count more
-            usual += MULTILINGUAL_EXTRA_SHARE * self._with_examples
-        return self._best_of([Space(centre, weights, share) for share in (usual, *others)])
+        space = Space(centre, weights, usual)
+        if self._encoder.is_multilingual:
+            space = self._multilingual(space)
+        return self._best_of([space, *(replace(space, lexical_share=share) for share in others)])
+
+    def _multilingual(self, space: Space) -> Space:
+        """Such an encoder knows each language less well, and some not at all: words count more."""
+        gibberish = Gibberish.fit(self._encoder, space.centre)
+        own = self.features[: len(self._labels)]
+        unread = float(np.median([gibberish.likeness(f.poolings - space.centre) for f in own]))
+        share = space.lexical_share + MULTILINGUAL_EXTRA_SHARE * self._with_examples
+        share += unread * (UNREAD_SHARE - share)
+        return replace(space, lexical_share=share, gibberish=(gibberish,))
 
     def _best_of(self, spaces: Sequence[Space]) -> Space:
         """The first, unless a later one routes held-out examples better by more than chance."""
@@ -144,11 +157,29 @@ class Fitting:
         best[unrelated] = [each[: self._experts].max() for each in fit.held_out_scores(unrelated)]
         for row, scores in zip(rows, fit.held_out_scores(rows), strict=True):
             best[row] = scores[self._labels[row]]
+        typical = rows
+        if self._encoder.is_multilingual:
+            typical = _spread(rows, _TRANSLATED_ROWS)
+            for row, same in self._translations(typical):
+                best[row] = fit.own_score_without(row, same)
         coverage = np.array([each.coverage for each in features])
-        calibration = self._calibration(best, self._near_topic(fit), rows, coverage >= 0.5)
+        calibration = self._calibration(best, self._near_topic(fit), typical, coverage >= 0.5)
 
         chances = map(calibration.probabilities, fit.held_out_scores(rows), coverage[rows].tolist())
         return Tier(space, fit.shards, calibration), chances
+
+    def _translations(self, rows: Ints) -> Iterator[tuple[int, Ints]]:
+        """Those of the rows that their expert also has in other languages, each with those texts.
+
+        They are left out together. Or an example would score as no new question does, and a
+        catalog would refuse more questions for having been translated.
+        """
+        centre, size = self._centre(self.features), len(self.vocabulary.hashes)
+        for label in np.unique(self._labels[rows]):
+            own = np.flatnonzero(self._labels == label)
+            asked = np.flatnonzero(np.isin(own, rows))
+            found = translations([self.features[row] for row in own], asked, centre, size)
+            yield from ((own.item(i), own[same]) for i, same in found)
 
     def _near_topic(self, fit: Regression) -> Floats:
         """Each text's best score if its expert were not in the catalog. NaN for those not tried."""

@@ -4,15 +4,15 @@ Such a question shares no words with the examples, and its embedding is a little
 Scored like any other, it would rank the right expert first and then fall back.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from routerchain.classifier.arrays import Floats, unit
+from routerchain.classifier.arrays import Floats, Ints, unit
 from routerchain.classifier.features import Features, Point
-from routerchain.classifier.lexical import SparseVector
+from routerchain.classifier.lexical import InvertedIndex, SparseVector
 
 GAIN = 1.15
 """What a foreign question's dense cosine is multiplied by, to be on a par with a native one's."""
@@ -22,6 +22,9 @@ LEXICAL_WEIGHT = 0.15
 """What is left for the names and numbers that languages share."""
 LEAST_SHARE = 0.05
 """Of the catalog's texts, for a language to be one of its own."""
+SAME_MEANING, OTHER_WORDS = 0.6, 0.05
+"""Translations have a dense cosine above the first, and a lexical one below the second."""
+_MOST_TRANSLATIONS = 50
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,20 @@ class Languages:
         lexical = 1 + foreignness * (LEXICAL_WEIGHT / lexical_share - 1)
         ids, weights = point.lexical
         return Point(point.dense * dense, SparseVector(ids, weights * lexical))
+
+
+def translations(
+    texts: Sequence[Features], asked: Ints, centre: Floats, vocabulary_size: int
+) -> Iterator[tuple[int, Ints]]:
+    """Each `asked` text that others repeat in wholly different words, and those others."""
+    meanings = unit(np.array([text.poolings[0] for text in texts]) - centre[0])
+    wordings = InvertedIndex.build([text.terms for text in texts], vocabulary_size)
+    for i in asked.tolist():
+        same = meanings @ meanings[i] > SAME_MEANING
+        same &= wordings.products(texts[i].terms, len(texts)) < OTHER_WORDS
+        same[i] = False
+        if same.any():
+            yield i, np.flatnonzero(same)[:_MOST_TRANSLATIONS]
 
 
 def _layer(texts: Sequence[Features]) -> Floats:

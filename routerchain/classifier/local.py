@@ -8,6 +8,7 @@ from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
+import regex
 from tokenizers import Tokenizer
 
 from routerchain.classifier import cache
@@ -21,6 +22,8 @@ _TOKENS_WORTH_THREADS = 64
 _COMMON_TOKENS = 32_000  # a larger vocabulary has most short misspellings too, in some language
 _REMEMBERED_TEXTS = 256
 _REMEMBERED_MODELS = 8
+_INITIAL = regex.compile(r"(?<!\S)\p{P}?(\p{L})")
+_SHOUTED = regex.compile(r"\p{Lu}{5,}")
 
 
 class LocalEncoder(Encoder):
@@ -31,6 +34,7 @@ class LocalEncoder(Encoder):
         model = _load_model(source)
         self._source, self._identity = source, str(model.get("identity", source.key))
         self._recipe = Recipe(**json.loads(str(model.get("recipe", "{}"))))
+        self.is_multilingual = bool(model.get("is_multilingual"))
         self._tokenizer = _tokenizer(model["tokenizer"].tobytes().decode())
         # A question is read up to four times: by each tier, and for its coverage.
         self._tokens = lru_cache(_REMEMBERED_TEXTS)(self._tokenize)
@@ -42,7 +46,6 @@ class LocalEncoder(Encoder):
         self._word_scales = np.broadcast_to(model["word_scale"].ravel(), len(self._words))
         self._word_zero = np.float32(model["word_zero"])
         self._is_word, self._is_noise = model["is_word"], model["is_noise"]
-        self.is_multilingual = bool(model.get("is_multilingual"))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a pool of threads would not survive a fork
         self._session = onnxruntime.InferenceSession(
@@ -87,6 +90,8 @@ class LocalEncoder(Encoder):
 
     def _tokenize(self, text: str) -> Ints:
         text = well_formed(text.lower() if self._recipe.lower_case else text)
+        if self.is_multilingual:
+            text = _without_shouting(text)
         return np.array(self._tokenizer.encode(text, add_special_tokens=False).ids, np.int64)
 
     def _embed_all(self, prompt: Ints, texts: Sequence[str]) -> Floats:
@@ -129,6 +134,21 @@ def _load_model(source: Source) -> cache.Arrays:
         model = convert(source)
         cache.save_arrays("encoders", source.key, model)
     return model
+
+
+def _without_shouting(text: str) -> str:
+    """A model that tells cases apart spells out "PACCO" or "Il Mio Pacco" in meaningless scraps.
+
+    Other capitals stay, as they mark names, abbreviations and German nouns.
+    """
+    initials = _INITIAL.findall(text)
+    if len(initials) > 1 and all(map(str.isupper, initials)):
+        return _lower(text)
+    return _SHOUTED.sub(lambda word: _lower(word[0]), text)
+
+
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()  # or Python would keep its dot, as a mark of its own
 
 
 def _tokenizer(definition: str) -> Any:

@@ -85,11 +85,20 @@ class Regression:
 
     def scores_without(self, label: int) -> Floats:
         """The scores of a label's points, as if the catalog lacked that label. Not boosted."""
-        at = next(i for i, run in enumerate(self._runs) if label <= run[-1])
-        run, rows = self._runs[at], np.flatnonzero(self._labels == label)
+        return self._left_out(np.flatnonzero(self._labels == label))[0]
+
+    def own_score_without(self, row: int, others: Ints) -> float:
+        """A point's score for its label, as if the fit lacked it and these others of that label."""
+        label = self._labels[row]
+        scores, run = self._left_out(np.append(row, others))
+        return float(scores[0, label - run[0]] * self._boost[label])
+
+    def _left_out(self, rows: Ints) -> tuple[Floats, Ints]:
+        """The scores of some of one label's points if none were fitted, and for which labels."""
+        at = next(i for i, run in enumerate(self._runs) if self._labels[rows[0]] <= run[-1])
         values = self._kernel(self.shards[at].landmarks, rows)
-        scores = self._fits[at].leave_out(values, self._one_hot(rows, run))
-        return np.asarray(scores, np.float32)
+        scores = self._fits[at].leave_out(values, self._one_hot(rows, self._runs[at]))
+        return np.asarray(scores, np.float32), self._runs[at]
 
     def _fit(self, run: Ints, vocabulary_size: int) -> tuple[NystromRidge, Shard]:
         rows = self._rows(run)

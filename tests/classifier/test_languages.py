@@ -108,6 +108,62 @@ def test_a_german_catalog_needs_no_setting_and_can_be_pickled():
     assert classifier.decide("</s> <s> <unk> \ud800").destination is None
 
 
+@pytest.mark.parametrize("typed", [str.upper, str.title])
+def test_capitals_do_not_change_where_a_question_goes(typed):
+    classifier = Classifier.from_catalog(
+        catalog_of(billing=BILLING, shipping=SHIPPING), "multilingual"
+    )
+    assert {text: classifier.decide(typed(text)).destination for text in FOREIGN} == FOREIGN
+
+
+def test_translating_the_examples_does_not_make_a_catalog_refuse_more():
+    english = {
+        "billing": ["My invoice is wrong", "I was charged twice", "When will I be refunded?"],
+        "shipping": ["Where is my parcel?", "The delivery is late", "Can I change the address?"],
+    }
+    russian = {
+        "billing": ["В моём счёте ошибка", "С меня списали дважды", "Когда мне вернут деньги?"],
+        "shipping": ["Где моя посылка?", "Доставка опаздывает", "Можно изменить адрес?"],
+    }
+    both = catalog_of(**{name: english[name] + russian[name] for name in english})
+    wanted = {
+        "Why is there an extra fee on my bill?": "billing",
+        "My card payment was declined": "billing",
+        "Мой платёж картой отклонили": "billing",
+        "When will my order arrive?": "shipping",
+        "Курьер так и не приехал": "shipping",
+        "Who wrote Hamlet?": None,
+        "Как испечь яблочный пирог?": None,
+    }
+    classifier = Classifier.from_catalog(both)
+    assert {text: classifier.decide(text).destination for text in wanted} == wanted
+
+
+def test_questions_that_the_encoder_cannot_read_are_not_sent_to_one_expert():
+    """It has tokens for Swahili and Bengali, and takes both for gibberish, as it does a code."""
+    catalog = catalog_of(billing=BILLING, shipping=SHIPPING, codes=["xkqz vrbl", "ptw ngk zzh"])
+    unread = ["Hali ya hewa itakuwaje kesho?", "Mgongo wangu unauma", "হ্যামলেট কে লিখেছেন?"]
+    decisions = Classifier.from_catalog(catalog, "multilingual").decide_many(unread)
+    assert [decision.destination for decision in decisions] == [None] * 3
+
+
+def test_korean_which_the_encoder_half_reads_is_routed():
+    korean = catalog_of(
+        billing=["청구서가 잘못됐어요", "결제가 두 번 됐어요", "환불은 언제 되나요?"],
+        shipping=["제 택배 어디 있나요?", "배송이 사흘 늦어요", "배송 주소를 바꿀 수 있나요?"],
+        account=["비밀번호를 잊어버렸어요", "로그인이 안 돼요", "계정이 잠겼어요"],
+    )
+    wanted = {
+        "카드 결제가 거절됐어요": "billing",
+        "해외 배송 되나요?": "shipping",
+        "비밀번호를 어떻게 재설정하나요?": "account",
+        "내일 날씨 어때요?": None,
+        "허리가 아파요": None,
+    }
+    classifier = Classifier.from_catalog(korean)
+    assert {text: classifier.decide(text).destination for text in wanted} == wanted
+
+
 def test_examples_that_no_encoder_reads_are_routed_by_their_wording():
     catalog = catalog_of(**GERMAN, codes=["404", "500 502", "503"])
     assert Classifier.from_catalog(catalog, "multilingual").decide("502").destination == "codes"

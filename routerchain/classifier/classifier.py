@@ -325,7 +325,9 @@ class Classifier:
         """The parts of a question that are encoded: a bounded number, whatever its length."""
         stop_if_caller_left()
         passages = split_passages(text)
-        return passages if len(passages) <= ENCODED_PASSAGES else self._selector.select(passages)
+        # A Chinese passage says three times what an English one does, and drowns a request in it.
+        as_they_are = 1 if self._encoder.is_multilingual else ENCODED_PASSAGES
+        return passages if len(passages) <= as_they_are else self._selector.select(passages)
 
     def _estimates(self, texts: Sequence[str], embedded: Embedded | None) -> dict[str, Estimate]:
         """Each label's probability: from the early exit where it is sure, else from the encoder."""

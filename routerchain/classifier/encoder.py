@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from routerchain.classifier import cache
-from routerchain.classifier.arrays import Floats, unit
+from routerchain.classifier.arrays import Floats, Ints, unit
 from routerchain.core.progress import tracked
 
 BATCH_TEXTS = 256
@@ -47,6 +47,14 @@ class Encoder(ABC):
     def static_embedding(self, text: str) -> Floats:
         """A vector from a lookup of the text's tokens. It is empty if the model has none."""
         return np.zeros(0, np.float32)
+
+    def word_tokens(self, text: str) -> Ints:
+        """The ids of a text's tokens that have letters, once each, if the model shows them."""
+        return np.zeros(0, np.int64)
+
+    def token_vectors(self, ids: Ints) -> Floats:
+        """The model's input vector for each of these tokens."""
+        return np.zeros((len(ids), 0), np.float32)
 
     def coverage(self, text: str) -> float:
         """How much of the text the model's vocabulary covers, from 0 to 1."""

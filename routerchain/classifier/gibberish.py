@@ -14,8 +14,8 @@ from routerchain.classifier.arrays import Floats, unit
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import background
 
-KNOWN, UNKNOWN = 0.2, 0.5
-"""Cosines with gibberish: what few texts of a known language pass, and an unknown one's usual."""
+KNOWN, UNKNOWN = 0.3, 0.5
+"""Cosines with gibberish. Few readable texts pass the first; the rest lie about the second."""
 _TEXTS_PER_LANGUAGE = 8
 
 

@@ -1,11 +1,13 @@
 """Whether texts are mostly in a language other than English."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import regex
 
 from routerchain.classifier import cache
+from routerchain.classifier.spelling import dictionary
 
 # How far another language leads English, in log odds. A piece of jargon looks a little like one
 # language and the next like another, so a small lead counts only where the texts agree on it.
@@ -22,6 +24,9 @@ _ENGLISH_WORD = regex.compile(
     r"|could|would|should|please|there|they|need)\b",
     regex.IGNORECASE,
 )
+_SHORT_WORD = regex.compile(r"(?<!\S)(?:to|of|in|is|for|mean|means)(?!\S)")
+_NAME = regex.compile(r"\p{Lu}\p{Ll}+(?: \p{Lu}\p{Ll}+)+")
+_TELLING_LETTERS = 5
 
 
 def is_foreign(texts: Sequence[str]) -> bool:
@@ -29,12 +34,27 @@ def is_foreign(texts: Sequence[str]) -> bool:
     count = min(len(texts), _TEXTS_READ)
     sample = [texts[i * len(texts) // count][:_CHARACTERS_READ] for i in range(count)]
     sample = [text for text in sample if _WORD.search(text)]
-    unmarked = [text for text in sample if not _ENGLISH_WORD.search(text)]
+    unmarked = [text for text in sample if not _is_marked_english(text)]
     latin = [text for text in unmarked if not _OTHER_SCRIPT.search(text)]
     half, foreign = max(len(sample), 1) / 2, len(unmarked) - len(latin)
     if foreign < half <= len(unmarked):
         foreign += _count_foreign(latin)
     return foreign >= half
+
+
+def _is_marked_english(text: str) -> bool:
+    """Beside another script, as in "meaning of 谢谢", even a short word can only be English."""
+    return bool(
+        _ENGLISH_WORD.search(text) or (_SHORT_WORD.search(text) and _OTHER_SCRIPT.search(text))
+    )
+
+
+def _is_english_around_a_name(text: str) -> bool:
+    """The identifier would take "Giuseppe Verdi biography" for Italian."""
+    rest, names = _NAME.subn(" ", text)
+    words = _WORD.findall(rest.lower())
+    is_telling = names and max(map(len, words), default=0) >= _TELLING_LETTERS
+    return bool(is_telling) and all(word in dictionary() for word in words)
 
 
 def _count_foreign(texts: list[str]) -> int:
@@ -49,6 +69,7 @@ def _count_foreign(texts: list[str]) -> int:
     leads = np.array([[each[language] - each["en"] for language in languages] for each in scores])
     likeliest = leads[:, leads.sum(axis=0).argmax()]
     agreed = (likeliest >= SMALL_LEAD) & (likeliest.mean() >= AGREED_LEAD)
-    count = int(np.count_nonzero(agreed | (leads.max(axis=1) >= PLAIN_LEAD)))
+    foreign = compress(texts, agreed | (leads.max(axis=1) >= PLAIN_LEAD))
+    count = sum(not _is_english_around_a_name(text) for text in foreign)
     cache.save_arrays("languages", key, {"count": np.array(count)})
     return count

@@ -77,6 +77,14 @@ class LocalEncoder(Encoder):
         total: Floats = self._word_scales[ids] @ (self._words.take(ids, axis=0) - self._word_zero)
         return total
 
+    def word_tokens(self, text: str) -> Ints:
+        ids = self._tokens(text)
+        return np.unique(ids[self._is_word[ids]])
+
+    def token_vectors(self, ids: Ints) -> Floats:
+        vectors: Floats = (self._words[ids] - self._word_zero) * self._word_scales[ids, np.newaxis]
+        return vectors
+
     def coverage(self, text: str) -> float:
         """A model spells out the languages that it wasn't taught in scraps, and misreads them."""
         ids = self._tokens(text)
@@ -112,7 +120,7 @@ class LocalEncoder(Encoder):
 
     def _embed_window(self, prompt: Ints, window: Ints) -> Floats:
         ids = np.concatenate([self._first, prompt, window, self._last])
-        words = (self._words[ids] - self._word_zero) * self._word_scales[ids, np.newaxis]
+        words = self.token_vectors(ids)
         inputs = {"words": words[np.newaxis], "places": self._places[np.newaxis, : len(ids)]}
         (last,), (middle,) = self._session.run(None, inputs)
         if len(prompt) and not self._recipe.pools_prompt:

@@ -4,7 +4,7 @@ so each passage is classified alone and the clearest ones decide."""
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -13,6 +13,7 @@ from routerchain.classifier.arrays import Floats, unit
 from routerchain.classifier.certainty import Estimate
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.examples import Examples, background
+from routerchain.classifier.tokens import TokenMatcher
 from routerchain.core.terms import terms_of
 from routerchain.core.workers import stop_if_caller_left
 
@@ -21,6 +22,7 @@ PASSAGE_CHARACTERS = 300
 ENCODED_PASSAGES = 16
 """Of a question with more, only the most promising are encoded."""
 _PASSAGES_SPLIT = 50
+_EXTRA_SENTENCES = 4
 _PROBE_CHARACTERS = 12
 _STATIC_BYTES = 1_100_000
 """Tokenising costs by the byte. This is all of the longest English question, and of a Chinese one
@@ -76,17 +78,26 @@ class PassageSelector:
         self._labels = np.zeros((len(examples.destinations), len(self._centre)), np.float32)
         np.add.at(self._labels, [row.label for row in examples.rows], self._static(texts))
         self._labels = unit(self._labels)
+        self._measures: list[Callable[[Sequence[str]], Floats]] = [self._static_scores]
+        if encoder.is_multilingual:
+            self._measures.insert(0, TokenMatcher(texts, encoder).scores)
 
     def select(self, passages: list[str]) -> list[str]:
-        """Both ends, the best passages, and the best sentences of the better passages."""
+        """Both ends, the best passages, and the best sentences of the better passages.
+
+        If there is room for all of the passages, a few of the best sentences join them.
+        """
+        if len(passages) + _EXTRA_SENTENCES <= ENCODED_PASSAGES:
+            extra = self._best(_sentences(passages), _EXTRA_SENTENCES)
+            return list(dict.fromkeys([*passages, *extra]))
         better = self._best(passages, _PASSAGES_SPLIT)
-        sentences = list(dict.fromkeys(chain.from_iterable(map(_SENTENCE.findall, better))))
+        sentences = _sentences(better)
         count = (ENCODED_PASSAGES - 4) // 2
         chosen = [*passages[:2], *passages[-2:], *better[:count], *self._best(sentences, count)]
         return list(dict.fromkeys(chosen))
 
     def _best(self, passages: list[str], count: int) -> list[str]:
-        """In turn, the best by static embedding and the best by shared words."""
+        """In turn, the best by each measure of meaning and the best by shared words."""
         shared = [self._terms.intersection(terms_of(passage)) for passage in passages]
         # A word that runs through the whole text is its filler, not its request.
         counts = Counter(chain.from_iterable(shared))
@@ -96,15 +107,23 @@ class PassageSelector:
         stop_if_caller_left()
         sizes = np.cumsum([len(passages[i].encode(errors="replace")) for i in by_words])
         read = np.sort(by_words[sizes <= _STATIC_BYTES])
-        dense = (self._static([passages[i] for i in read]) @ self._labels.T).max(axis=1)
-        by_meaning = read[np.argsort(-dense, kind="stable")]
-        best = chain(*zip(by_meaning[:count], by_words, strict=False))
+        texts = [passages[i] for i in read]
+        by_meaning = [read[np.argsort(-each(texts), kind="stable")] for each in self._measures]
+        best = chain(*zip(*by_meaning, by_words[:count], strict=False))
         return list(dict.fromkeys(passages[i] for i in best))[:count]
+
+    def _static_scores(self, texts: Sequence[str]) -> Floats:
+        scores: Floats = (self._static(texts) @ self._labels.T).max(axis=1)
+        return scores
 
     def _static(self, texts: Sequence[str]) -> Floats:
         return unit(
             unit(np.array([self._encoder.static_embedding(text) for text in texts])) - self._centre
         )
+
+
+def _sentences(passages: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(map(_SENTENCE.findall, passages))))
 
 
 def _frequencies(texts: Iterable[str]) -> Iterable[tuple[str, int]]:

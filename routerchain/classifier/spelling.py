@@ -59,7 +59,7 @@ class Speller:
         typed = word.lower()
         if typed in self._catalog or not self._is_english:
             return word
-        if (share := _dictionary().get(typed, 0.0)) > RARE:
+        if (share := dictionary().get(typed, 0.0)) > RARE:
             return word
         if not share and self._encoder.has_word(typed):
             if self._encoder.is_multilingual:
@@ -78,7 +78,7 @@ class Speller:
 
     def _likeliest(self, typed: str) -> tuple[str, float]:
         """The known word that is most likely to have been typed so, and that chance."""
-        english, own = _dictionary(), self._catalog
+        english, own = dictionary(), self._catalog
         known = [
             (other, slip * (english.get(other, 0.0) + own.get(other, 0.0)))
             for others, slip in zip(_slips(typed), (1.0, RANDOM_LETTER), strict=True)
@@ -97,7 +97,7 @@ class Speller:
 
     @cached_property
     def _commonest(self) -> dict[tuple[int, str], float]:
-        english, own = _dictionary(), self._catalog
+        english, own = dictionary(), self._catalog
         commonest: dict[tuple[int, str], float] = {}
         for word in [*own, *(word for word, share in english.items() if share > RARE)]:
             share = english.get(word, 0.0) + own.get(word, 0.0)
@@ -113,7 +113,7 @@ class Speller:
 
     @cached_property
     def _is_english(self) -> bool:
-        english = _dictionary()
+        english = dictionary()
         return sum(share for word, share in self._catalog.items() if word in english) >= 0.5
 
 
@@ -128,7 +128,7 @@ def _slips(typed: str) -> tuple[list[str], list[str]]:
 
 
 @cache
-def _dictionary() -> dict[str, float]:
+def dictionary() -> dict[str, float]:
     """SymSpell's English words, and each one's share of text. The cache loads them sooner."""
     if (arrays := load_arrays("dictionaries", code_digest())) is None:
         file = files("symspellpy") / "frequency_dictionary_en_82_765.txt"

@@ -52,6 +52,7 @@ def write_catalog(file, routes=None, **settings):
         ["Faturam yanlış geldi", "Kargom nerede"],
         ["Nataka kubadilisha nenosiri langu", "Mzigo wangu uko wapi"],
         ["我的iPhone没有发货", "退款"],
+        ["git rebase 怎么用", "pip install 报错"],
         ["Meine Rechnung ist falsch", "Me cobraron dos veces", "Faturam yanlış geldi"],
         ["Passwort vergessen", "Konto löschen", "Versand"],
         ["मेरा पार्सल कहाँ है"],
@@ -73,6 +74,8 @@ def test_a_catalog_in_another_language_gets_the_multilingual_encoder(texts):
         ["jira sso", "okta mfa", "vpn tunnel", "sap hana", "grafana loki"],
         ["Solve for θ", "Δv of a rocket", "café opening hours"],
         [*BILLING, "我的账单不对", "退款"],
+        ["Giuseppe Verdi biography", "Gabriel García Márquez novels", "Johann Strauss waltzes"],
+        ["Translate 你好 to English", "meaning of 谢谢", "спасибо in a sentence"],
         ["12345", "👍"],
     ],
 )
@@ -162,6 +165,24 @@ def test_korean_which_the_encoder_half_reads_is_routed():
     }
     classifier = Classifier.from_catalog(korean)
     assert {text: classifier.decide(text).destination for text in wanted} == wanted
+
+
+@pytest.mark.parametrize("sentences", [40, 1500])
+@pytest.mark.parametrize(
+    ("asked", "expert"),
+    [("我的包裹什么时候送到？", "shipping"), ("我的发票被重复收费了。", "billing"), ("", None)],
+)
+def test_a_chinese_request_is_found_amid_chinese_text(asked, expert, sentences):
+    filler = [
+        "河边有{}只白鹭在浅水里捉鱼。",
+        "山上的{}棵松树在风里轻轻摇动。",
+        "爷爷讲了{}个年轻时候的故事，大家都笑了。",
+    ]
+    text = [filler[i % 3].format(i) for i in range(sentences)]
+    text.insert(sentences // 2, asked)
+    catalog = catalog_of(billing=BILLING, shipping=SHIPPING)
+    decision = Classifier.from_catalog(catalog, "multilingual").decide("".join(text))
+    assert decision.destination == expert
 
 
 def test_examples_that_no_encoder_reads_are_routed_by_their_wording():

@@ -1,8 +1,10 @@
 """The earlier part of a conversation, as routers and experts see it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
+from itertools import islice, takewhile
 from typing import Any, Literal
 
 from routerchain.core.decision import Decision
@@ -10,6 +12,8 @@ from routerchain.core.errors import InputError, excerpt
 from routerchain.core.reasoning import split_reasoning
 from routerchain.core.text import well_formed
 
+_RECENT_TURNS = 11
+_OPENING_MESSAGES = 6
 _ROLES = {
     **dict.fromkeys(["user", "human"], "user"),
     **dict.fromkeys(["assistant", "ai"], "assistant"),
@@ -66,7 +70,6 @@ class Turn:
         return self if unchanged else replace(self, input=question, text=answer)
 
 
-@dataclass(frozen=True, slots=True)
 class History:
     """The earlier part of a conversation, as routers and experts see it.
 
@@ -83,8 +86,11 @@ class History:
         ```
     """
 
-    turns: tuple[Turn, ...] = ()
-    summary: str = ""
+    # A router reads only the end of a conversation, so the rest is read when it is asked for.
+    def __init__(self, turns: Iterable[Turn] = (), summary: str = "") -> None:
+        self._said: tuple[Any, ...] = tuple(turns)
+        self._summary = well_formed(summary)
+        self._recent = tuple(islice(_last_first(self._said), _RECENT_TURNS))
 
     @classmethod
     def of(cls, value: Any) -> "History":
@@ -96,28 +102,50 @@ class History:
         if not isinstance(value, list | tuple):
             kind = type(value).__name__
             raise InputError(f"history must be text or a list of messages, not {kind}.")
-        if all(isinstance(item, Turn) for item in value):
-            return cls(tuple(value))
-        turns: list[Turn] = []
-        notes = []
-        for role, text in map(_role_and_text, value):
-            if role == "system":
-                notes.append(text)
-            elif role == "user":
-                turns.append(Turn(text, ""))
-            elif role == "assistant" and text:
-                unanswered = turns.pop().input if turns and not turns[-1].text else ""
-                turns.append(Turn(unanswered, text))
-        return cls(tuple(turns), "\n".join(notes))
+        return cls(value)
 
-    def __post_init__(self) -> None:
-        if self.turns != ():
-            object.__setattr__(self, "turns", tuple(turn.for_a_prompt() for turn in self.turns))
-        if self.summary:
-            object.__setattr__(self, "summary", well_formed(self.summary))
+    @cached_property
+    def turns(self) -> tuple[Turn, ...]:
+        """Every turn, oldest first."""
+        return self.latest(len(self._said))
+
+    @cached_property
+    def summary(self) -> str:
+        """The summary that was given, or else the system messages."""
+        notes = (text for role, text in map(_role_and_text, self._said) if role == "system")
+        return self._summary or well_formed("\n".join(notes))
+
+    def latest(self, count: int) -> tuple[Turn, ...]:
+        """The last `count` of the `turns`, which take no longer to get in a long conversation."""
+        return tuple(map(Turn.for_a_prompt, self._as_given(count)))
+
+    def _as_given(self, count: int) -> tuple[Turn, ...]:
+        """`latest`, for a reader who needs few of the texts, and cleans those."""
+        is_read = count <= _RECENT_TURNS or len(self._recent) < _RECENT_TURNS
+        turns = self._recent[:count] if is_read else tuple(islice(_last_first(self._said), count))
+        return turns[::-1]
+
+    @cached_property
+    def _opening(self) -> tuple[str, list[str]]:
+        """What comes before the first turn, and the user's first few messages."""
+        start = list(map(_role_and_text, self._said[:_OPENING_MESSAGES]))
+        notes = [text for _, text in takewhile(lambda message: message[0] == "system", start)]
+        inputs = [text for role, text in start if role in ("user", "turn")]
+        return self._summary or "\n".join(notes), inputs
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, History):
+            return NotImplemented
+        return (self.turns, self.summary) == (other.turns, other.summary)
+
+    def __hash__(self) -> int:
+        return hash((self.turns, self.summary))
+
+    def __repr__(self) -> str:
+        return f"History(turns={self.turns!r}, summary={self.summary!r})"
 
     def __bool__(self) -> bool:
-        return bool(self.turns or self.summary)
+        return bool(self._recent or self.summary)
 
     def __str__(self) -> str:
         """A transcript, for templates with `{history}`."""
@@ -135,8 +163,31 @@ class History:
                 yield "assistant", turn.text
 
 
+def _last_first(said: Sequence[Any]) -> Iterator[Turn]:
+    """Pair messages into turns, from the end. An answer to no message is a turn by itself."""
+    answer = ""
+    for each in reversed(said):
+        role, text = _role_and_text(each)
+        if role == "user":
+            yield Turn(text, answer)
+            answer = ""
+        elif role == "turn":
+            if answer:
+                yield Turn("", answer)
+            yield each
+            answer = ""
+        elif role == "assistant" and text:
+            if answer:
+                yield Turn("", answer)
+            answer = text
+    if answer:
+        yield Turn("", answer)
+
+
 def _role_and_text(message: Any) -> tuple[str, str]:
     """Read by shape, since importing LangChain takes longer than starting a local router."""
+    if isinstance(message, Turn):
+        return "turn", message.input
     if isinstance(message, str):
         return "user", message
     if isinstance(message, list | tuple) and len(message) == 2:
@@ -151,8 +202,8 @@ def _role_and_text(message: Any) -> tuple[str, str]:
             "such as ('user', text) and ('assistant', text)."
         )
     content = fields.get("content") or fields.get("additional_kwargs", {}).get("refusal") or ""
-    parts = content if isinstance(content, list) else [str(content)]
-    return _ROLES[kind], "".join(map(_text_in, parts))
+    text = "".join(map(_text_in, content)) if isinstance(content, list) else str(content)
+    return _ROLES[kind], text
 
 
 def _text_in(part: Any) -> str:

@@ -22,6 +22,7 @@ _LONE_CLOSING = re.compile(
     rf"(?:[<◁]/(?:\w{{1,9}}:)?think[>▷]|{_OTHER_CLOSINGS})",
     re.I,
 )
+_LIKE_A_CLOSING = re.compile(r"[<◁\[](?:/(?:\w{1,9}:)?think|\||channel)", re.I)  # a quicker search
 _TAG_END = re.compile(r"[>▷\]]")
 _MAY_OPEN = re.compile(r"[<◁\[][\w:|<>]{0,28}")
 _MAY_CLOSE = re.compile(r"[<◁\[][\w:|<>/]{0,60}\Z")
@@ -35,7 +36,7 @@ def split_reasoning(text: str) -> tuple[str, str]:
 
 def lone_closing(text: str) -> re.Match[str] | None:
     """The tag that ends reasoning which has no opening tag, unless it is in code."""
-    closing = _LONE_CLOSING.search(text)
+    closing = _LONE_CLOSING.search(text) if _LIKE_A_CLOSING.search(text) else None
     before = text[: closing.start()] if closing else ""
     return None if before.count("`") % 2 or _OPENING.search(before) else closing
 

@@ -2,9 +2,11 @@
 
 import operator
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 
+_STEM = 5
 # Chinese, Japanese and Thai put no space between words, and Korean none before a particle.
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー\p{Line_Break=Complex_Context}]"
 # A trailing + or # belongs to its word: c++ is not c.
@@ -32,6 +34,11 @@ def terms_of(text: str) -> list[str]:
         for run in _UNSPACED_RUN.findall(text):
             terms += map(operator.add, run, run[1:])
     return terms
+
+
+def stems_of(terms: Iterable[str]) -> frozenset[str]:
+    """The terms' beginnings, which most forms of a word share."""
+    return frozenset([term[:_STEM].removesuffix("s") for term in terms])
 
 
 def is_unspaced(term: str) -> bool:

@@ -8,7 +8,11 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which a str can hold and no tokenizer or HTTP client accepts."""
-    return text if text.isascii() else _SURROGATES.sub("\ufffd", text)
+    try:
+        text.encode()  # several times quicker than a search
+    except UnicodeEncodeError:
+        return _SURROGATES.sub("\ufffd", text)
+    return text
 
 
 def clip(text: str, length: int) -> str:

@@ -7,7 +7,6 @@ only quoting it, or wants something else as well. A language model can.
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -19,7 +18,7 @@ from routerchain.classifier import Classifier
 from routerchain.classifier.classifier import DEFAULT_THRESHOLD
 from routerchain.classifier.examples import background
 from routerchain.core.decision import Decision
-from routerchain.core.terms import terms_of
+from routerchain.core.terms import stems_of, terms_of
 
 QUOTATION = "it quotes other text"
 NEGATION = "it may decline what it names"
@@ -33,7 +32,6 @@ _RIVALS = 5
 _REQUEST_WORDS = 3
 _CLAUSES_CLASSIFIED = 2
 _DENIED_WORDS = 3
-_STEM = 5
 _END_CHARACTERS = 2000
 """Of a long text, this much of each end is read."""
 
@@ -106,7 +104,7 @@ def _denies(text: str, expert: Expert) -> bool:
     """Whether the text negates the very thing that the expert's examples all affirm."""
     for denial in _wording("denial").finditer(text):
         words, clause = _words_of(expert), _boundary().split(text[denial.end() :][:60])[0]
-        if not words.has_negation and words.telling & _stems(terms_of(clause)[:_DENIED_WORDS]):
+        if not words.has_negation and words.telling & stems_of(terms_of(clause)[:_DENIED_WORDS]):
             return True
     return False
 
@@ -126,7 +124,7 @@ def _strays(clauses: list[str], decision: Decision, catalog: Catalog) -> list[st
 
     def strays(clause: str) -> bool:
         terms = terms_of(clause)
-        stems = _stems(terms)
+        stems = stems_of(terms)
         ours, new = stems & own.telling, stems - own.known
         leads = (len(new & rival.telling) > len(ours - rival.known) for rival in rivals)
         return len(terms) >= _REQUEST_WORDS and any(leads)
@@ -141,7 +139,7 @@ def _goes_elsewhere(clause: Decision, whole: Decision) -> bool:
 
 def _is_near_miss(text: str, expert: Expert, confidence: float) -> bool:
     """A prompt copes with a question that is a little off its topic. A fixed response can't."""
-    new_words = len(_stems(terms_of(text)) - _words_of(expert).known)
+    new_words = len(stems_of(terms_of(text)) - _words_of(expert).known)
     return new_words > 1 or confidence < (
         SURE_WITH_A_NEW_WORD if new_words else SURE_IN_KNOWN_WORDS
     )
@@ -168,8 +166,8 @@ def _words_of(expert: Expert) -> _Words:
 
 @lru_cache(4096)
 def _words(about: str, examples: tuple[str, ...]) -> _Words:
-    counts = Counter(chain.from_iterable(_stems(terms_of(text)) for text in examples))
-    described = _stems(terms_of(about))
+    counts = Counter(chain.from_iterable(stems_of(terms_of(text)) for text in examples))
+    described = stems_of(terms_of(about))
     recurring = {stem for stem, count in counts.items() if count > len(examples) / 12}
     negated = any(_wording("negation").search(_as_read(text)) for text in (about, *examples))
     return _Words(described.union(counts), (described | recurring) - _commonplace(), negated)
@@ -177,12 +175,8 @@ def _words(about: str, examples: tuple[str, ...]) -> _Words:
 
 @cache
 def _commonplace() -> frozenset[str]:
-    counts = Counter(chain.from_iterable(_stems(terms_of(t)) for t in chain(*background())))
+    counts = Counter(chain.from_iterable(stems_of(terms_of(t)) for t in chain(*background())))
     return frozenset(stem for stem, count in counts.items() if count > 1)
-
-
-def _stems(terms: Iterable[str]) -> frozenset[str]:
-    return frozenset([term[:_STEM].removesuffix("s") for term in terms])
 
 
 def _as_read(text: str) -> str:

@@ -101,4 +101,4 @@ class LocalRouter(Router):
 
 
 def _has_turns(question: Question) -> bool:
-    return bool(question.history.turns and question.text.strip())
+    return bool(question.history._as_given(1) and question.text.strip())

@@ -31,7 +31,7 @@ _CHARACTERS_COMPARED = 2000
 def shortlist(question: Question, experts: Collection[str]) -> list[str]:
     """The earlier router's candidates and the last turn's expert; without those, every expert."""
     ranked = [name for name, _ in question.earlier.ranking] if question.earlier else []
-    last = [turn.destination for turn in question.history.turns[-1:] if turn.destination]
+    last = [turn.destination for turn in question.history.latest(1) if turn.destination]
     names = [name for name in dict.fromkeys(ranked + last) if name in experts]
     return names if len(ranked) > 1 and names else list(experts)  # one name is no shortlist
 
@@ -86,7 +86,7 @@ class CatalogExamples:
 def recent_conversation(history: History) -> str:
     """A little context, so that a follow-up can be told from a new topic."""
     lines = []
-    for turn in history.turns[-_RECENT_TURNS:]:
+    for turn in history.latest(_RECENT_TURNS):
         speaker = f"Expert {turn.destination}" if turn.destination else "Assistant"
         lines += [f"User: {_clipped(turn.input)}", f"{speaker}: {_clipped(turn.text)}"]
     recent = "\n".join(lines) or history.summary[-2 * _RECENT_TURNS * _TURN_CHARACTERS :]

@@ -36,16 +36,19 @@ class Message(NamedTuple):
     """How much less of it the encoder covers than of the catalog."""
 
 
+class Answer(NamedTuple):
+    sketch: Sketch
+    asks: bool
+    characters: int
+    """Its length, up to the part that is read."""
+
+
 class Exchange(NamedTuple):
     """An earlier turn. `expert` is None also where that isn't known."""
 
     expert: str | None
     question: Sketch
-    answer: Sketch
-    asks: bool
-    """Whether the answer asks something."""
-    characters: int
-    """The answer's length, up to the part that is read."""
+    answer: Answer
 
 
 class Option(NamedTuple):
@@ -117,7 +120,7 @@ def message_options(belief: Belief, message: Message, earlier: Sequence[Exchange
 
     opening, current = _signs_of_opening(message, earlier), max(belief, key=belief.__getitem__)
     # An assistant that has been asking questions is leading the user through a task.
-    leading = min(sum(turn.asks for turn in earlier[:-1]) + (len(earlier) > 3), 1.0)
+    leading = min(sum(turn.answer.asks for turn in earlier[:-1]) + (len(earlier) > 3), 1.0)
     visited = [turn.expert for turn in earlier if turn.expert and turn.expert != current]
     for name in dict.fromkeys([*alone, *visited]):
         chance = alone.get(name, 0.0)
@@ -137,7 +140,12 @@ def message_options(belief: Belief, message: Message, earlier: Sequence[Exchange
 
 
 def _signs_of_opening(message: Message, earlier: Sequence[Exchange]) -> dict[str, float]:
-    move, sketch, last, recent = message.move, message.sketch, earlier[-1], earlier[-_RECENT_TURNS:]
+    move, sketch, last, recent = (
+        message.move,
+        message.sketch,
+        earlier[-1].answer,
+        earlier[-_RECENT_TURNS:],
+    )
     return {
         "opens": 1.0,
         "reads_as_opening": move.opens,
@@ -150,7 +158,7 @@ def _signs_of_opening(message: Message, earlier: Sequence[Exchange]) -> dict[str
         "was_asked": float(last.asks),
         "replies": float(last.asks and not message.asks),
         "answer_length": math.log(1 + last.characters),
-        "near_answer": sketch.nearness(last.answer),
+        "near_answer": sketch.nearness(last.sketch),
         "near_recent_turns": max(map(sketch.nearness, _sketches(recent))),
         "words_of_recent_turns": _shared_words(sketch, recent),
     }
@@ -166,4 +174,4 @@ def _shared_words(sketch: Sketch, turns: Sequence[Exchange]) -> float:
 
 
 def _sketches(turns: Sequence[Exchange]) -> list[Sketch]:
-    return [sketch for turn in turns for sketch in (turn.question, turn.answer)]
+    return [sketch for turn in turns for sketch in (turn.question, turn.answer.sketch)]

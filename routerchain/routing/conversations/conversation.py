@@ -60,7 +60,8 @@ class Conversation:
         expert = routed.decision.destination if routed else None
         served = expert if expert in self.catalog else None
         self._turns.append((turn, routed))
-        self._exchanges.append(self.reader.exchange(turn, served, self.embedded))
+        question = self.reader.sketch(turn.input, self.embedded)
+        self._exchanges.append(Exchange(served, question, self.reader.answer(turn, self.embedded)))
 
     def route_again(self, text: str) -> Routed:
         """Decide an earlier turn whose decision is lost."""
@@ -75,7 +76,7 @@ class Conversation:
         if not self._turns or self.classifier.is_example(text):
             return Routed(alone)
         message = self.reader.message(text, alone, self.embedded)
-        was_asked = self._exchanges[-1].asks
+        was_asked = self._exchanges[-1].answer.asks
         if message.move.chats > (_CHATS_IN_REPLY if was_asked else _CHATS):
             return Routed(alone if alone.sure and alone.destination else _small_talk(message))
         on_its_own = Routed(replace(alone, stands_alone=message.move.opens > _OPENS))
@@ -120,7 +121,9 @@ class Conversation:
         before = {n: p for n, p in belief_in(earlier).items() if n is None or n in self.catalog}
         if earlier.destination and earlier.confidence >= _SETTLED:
             return before
-        answer = self.reader.answer(self._turns[index][0], self.classifier, self.embedded)
+        answer = self.reader.classified_answer(
+            self._turns[index][0], self.classifier, self.embedded
+        )
         if earlier.destination and belief_in(answer)[None] >= _SAYS_NOTHING:
             # Nothing spoke against the expert, so a run of bare follow-ups doesn't wear it away.
             sharper = {name: chance**_SHARPENING for name, chance in before.items()}

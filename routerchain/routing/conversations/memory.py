@@ -1,12 +1,13 @@
-"""What is kept between a conversation's messages: in memory only, bounded, and by digest."""
+"""What is kept between a conversation's messages: in memory only, bounded, and by hash."""
 
-from array import array
-from hashlib import sha256
 from typing import Any, Generic, TypeVar
 
 from routerchain.core.router import Question
 
 T = TypeVar("T")
+
+LOOK_BACK = 10
+"""The most turns that are read, however long the conversation."""
 
 
 class Recent(Generic[T]):
@@ -17,38 +18,35 @@ class Recent(Generic[T]):
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._newer: dict[bytes, T] = {}
-        self._older: dict[bytes, T] = {}
+        self._newer: dict[int, T] = {}
+        self._older: dict[int, T] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recent, (self._size,)  # nothing about users goes into a pickle
 
-    def get(self, key: bytes) -> T | None:
+    def get(self, key: int) -> T | None:
         value = self._newer.get(key)
         if value is None and (value := self._older.get(key)) is not None:
             self.put(key, value)
         return value
 
-    def put(self, key: bytes, value: T) -> None:
+    def put(self, key: int, value: T) -> None:
         if len(self._newer) >= self._size:
             self._older, self._newer = self._newer, {}
         self._newer[key] = value
 
 
-def digest(text: str) -> bytes:
-    return sha256(text.encode(errors="surrogatepass")).digest()
+def turn_key(question: Question, threshold: float, back: int = 0, dropped: int = 0) -> int:
+    """Names the question, or the turn so far `back` from it, by all that a router would read.
 
-
-def turn_keys(question: Question, threshold: float, last: int, dropped: int = 0) -> list[bytes]:
-    """A key for each of the `last` turns, and then one for the question.
-
-    A key covers all that a router could read in deciding that turn, but for the `dropped` oldest
-    turns. So conversations share a decision only if they are the same up to it, word for word.
+    That is the turns before it, word for word, with the conversation's first message, and who asks.
+    The key may be of the conversation as it would be with its oldest turn `dropped`.
     """
-    turns, summary = question.history.turns[dropped:], question.history.summary
-    setting = (threshold, question.caller, question.session, dict(question.variables))
-    # A string keeps its hash, so a long conversation is read once, and not once for each call.
-    said = [text for turn in turns for text in (turn.input, turn.text)]
-    hashes = array("q", map(hash, [repr(setting), summary, *said, question.text]))
-    ends = range(len(hashes) - 2 * min(last, len(turns)), len(hashes) + 1, 2)
-    return [sha256(hashes[:end]).digest() for end in ends]
+    turns = question.history._as_given(LOOK_BACK + back + dropped)[dropped:]
+    earlier = turns[: max(len(turns) - back, 0)]
+    system_prompt, inputs = question.history._opening
+    first = inputs[dropped : dropped + 1] if len(earlier) == LOOK_BACK else []
+    setting = (threshold, question.caller, question.session, repr(dict(question.variables)))
+    said = [text for turn in earlier for text in (turn.input, turn.text)]
+    text = turns[-back].input if back else question.text
+    return hash((*setting, system_prompt, *first, *said, text))

@@ -3,30 +3,29 @@ is read by its words and their static embeddings. A provider has none, and gives
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from routerchain.catalog import Catalog
 from routerchain.classifier.arrays import Floats, unit
 from routerchain.classifier.encoder import Encoder
-from routerchain.classifier.examples import background
+from routerchain.classifier.examples import Examples, background
 from routerchain.classifier.features import Embedded, embed_missing
-from routerchain.core.terms import terms_of
-from routerchain.core.text import clip
-from routerchain.routing.conversations.memory import Recent, digest
+from routerchain.core.terms import stems_of, terms_of
 from routerchain.routing.conversations.moves import lines_by_move
 
-CHARACTERS = 600
-_REMEMBERED = 2048
+_LEAST_WEIGHT = 0.01
 
 
 class Sketch(NamedTuple):
     dense: Floats
     terms: dict[int, float]
     """The weight of each term, by its hash. Both parts have unit length."""
+    mentions: dict[str, float]
+    """How strongly the text has each expert's own words."""
 
     def nearness(self, other: "Sketch") -> float:
         return float(self.dense @ other.dense)
@@ -37,44 +36,60 @@ class Sketch(NamedTuple):
 
 
 class Sketcher:
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, catalog: Catalog, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._is_static = bool(encoder.static_embedding("a").size)
-        if self._is_static:
+        self.is_static = bool(encoder.static_embedding("a").size)
+        if self.is_static:
             vectors = unit(np.array([encoder.static_embedding(text) for text in background()[0]]))
         else:
             vectors = encoder.encode_cached(background()[0])
         self._centre = vectors.mean(axis=0)
         everyday = chain(*background(), *lines_by_move().values())
         self._counts = Counter(term for text in everyday for term in set(terms_of(text)))
-        self._texts: Recent[Sketch] = Recent(_REMEMBERED)
-
-    def to_embed(self, texts: Sequence[str]) -> list[str]:
-        """What `of` would ask a provider for, so that one request can fetch it all."""
-        clipped = [] if self._is_static else [clip(text, CHARACTERS) for text in texts]
-        return [text for text in clipped if text.strip() and not self._texts.get(digest(text))]
+        self._experts_by_stem = _experts_by_stem(Examples.of(catalog))
 
     def of(self, text: str, embedded: Embedded) -> Sketch:
-        text = clip(text, CHARACTERS)
-        key = digest(text)
-        if (sketch := self._texts.get(key)) is None:
-            sketch = Sketch(self._dense(text, embedded), self._terms(text))
-            self._texts.put(key, sketch)
-        return sketch
+        terms = terms_of(text)
+        return Sketch(self._dense(text, embedded), self._weighed(terms), self._mentions(terms))
 
     def _dense(self, text: str, embedded: Embedded) -> Floats:
         coverage = self._encoder.coverage(text) if text.strip() else 0.0
         if not coverage:
             return np.zeros(len(self._centre), np.float32)
-        if self._is_static:
+        if self.is_static:
             vector = unit(self._encoder.static_embedding(text))
         else:
             embed_missing([text], self._encoder, embedded)
             vector = embedded[text][0]
         return unit(vector - self._centre) * coverage
 
-    def _terms(self, text: str) -> dict[int, float]:
+    def _weighed(self, terms: list[str]) -> dict[int, float]:
         """A term counts for less the more everyday texts have it."""
-        weights = {hash(term): 1 / (1 + self._counts.get(term, 0)) for term in terms_of(text)}
+        weights = {hash(term): 1 / (1 + self._counts.get(term, 0)) for term in terms}
         length = math.hypot(*weights.values())
         return {term: weight / length for term, weight in weights.items()}
+
+    def _mentions(self, terms: list[str]) -> dict[str, float]:
+        totals: dict[str, float] = {}
+        for stem in sorted(stems_of(terms) & self._experts_by_stem.keys()):
+            for name, weight in self._experts_by_stem[stem]:
+                totals[name] = totals.get(name, 0.0) + weight
+        return {name: math.sqrt(total) for name, total in totals.items()}
+
+
+def _experts_by_stem(examples: Examples) -> dict[str, list[tuple[str, float]]]:
+    """A word tells of an expert if many of its texts have it, and few others or everyday ones."""
+    sizes = Counter(row.label for row in examples.rows)
+    rates: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    for text, label, _ in examples.rows:
+        for stem in stems_of(terms_of(text)):
+            rates[stem][label] += 1
+    everyday = Counter(stem for text in chain(*background()) for stem in stems_of(terms_of(text)))
+    table = defaultdict(list)
+    for stem, counts in rates.items():
+        total = sum(count / sizes[label] for label, count in counts.items())
+        for label, count in counts.items():
+            weight = (count / sizes[label]) ** 2 / total / (1 + everyday[stem])
+            if weight >= _LEAST_WEIGHT and (name := examples.destinations[label]) is not None:
+                table[stem].append((name, weight))
+    return dict(table)

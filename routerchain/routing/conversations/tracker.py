@@ -1,6 +1,7 @@
 """Following a conversation from turn to turn, whether or not its decisions were stored."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from routerchain.catalog import Catalog
 from routerchain.classifier import Classifier
@@ -11,16 +12,18 @@ from routerchain.core.history import Turn
 from routerchain.core.router import Question
 from routerchain.routing.conversations.belief import Weights
 from routerchain.routing.conversations.conversation import Conversation, Routed
-from routerchain.routing.conversations.memory import Recent, turn_keys
+from routerchain.routing.conversations.memory import LOOK_BACK, Recent, turn_key
 from routerchain.routing.conversations.reading import Reader
 from routerchain.routing.keywords import Keywords
 
-LOOK_BACK = 10
-"""The most turns that are read, however long the conversation."""
-
 _REMEMBERED_DECISIONS = 10_000
 _LEAST_WINDOW = 4
-_TRIMMED = b"trimmed"
+
+
+class _Kept(NamedTuple):
+    routed: Routed
+    previous: int | None
+    """The key of the turn before."""
 
 
 class Tracker:
@@ -30,53 +33,62 @@ class Tracker:
     def __init__(self, catalog: Catalog, encoder: Encoder, keywords: Keywords) -> None:
         self.weights = Weights.load()
         self._catalog, self._keywords, self._reader = catalog, keywords, Reader(catalog, encoder)
-        self._decisions: Recent[Routed] = Recent(_REMEMBERED_DECISIONS)
+        self._decisions: Recent[_Kept] = Recent(_REMEMBERED_DECISIONS)
 
     def prefetch(self, question: Question, embedded: Embedded) -> None:
-        self._reader.prefetch(question.text, question.history.turns[-LOOK_BACK:], embedded)
+        self._reader.prefetch(question.text, question.history._as_given(LOOK_BACK), embedded)
 
     def revise(
         self, question: Question, alone: Decision, classifier: Classifier, embedded: Embedded
     ) -> Decision:
         """The decision for a question in its conversation, given the one for it `alone`."""
-        turns = question.history.turns[-LOOK_BACK:]
-        *keys, own_key = turn_keys(question, classifier.threshold, LOOK_BACK)
-        known = [self._recalled(turn, key) for turn, key in zip(turns, keys, strict=True)]
+        turns, threshold = question.history._as_given(LOOK_BACK), classifier.threshold
+        known = self._recalled(question, turns, threshold)
         # What came before a known expert's turn can't change the topic, so it isn't decided again.
         start = max((i for i, r in enumerate(known) if r and r.decision.destination), default=0)
 
         conversation = Conversation(
             self._catalog, self._reader, self.weights, classifier, self._keywords, embedded
         )
-        for index, (turn, key, routed) in enumerate(zip(turns, keys, known, strict=True)):
+        for index, (turn, routed) in enumerate(zip(turns, known, strict=True)):
             if routed is None and index >= start and turn.input.strip():
                 routed = conversation.route_again(turn.input)
-                self._keep(key, routed)
+                self._keep(question, threshold, routed, back=len(turns) - index)
             conversation.add(turn, routed)
         routed = conversation.route(question.text, alone)
         if routed.is_guess:
-            self._keep(own_key, routed)
+            self._keep(question, threshold, routed)
         return routed.decision
 
     def remember(self, question: Question, decision: Decision, threshold: float) -> None:
         """Keep a question's final decision, for when a client sends the turn back."""
-        (key,) = turn_keys(question, threshold, 0)
-        routed = self._decisions.get(key)
-        if routed is None or routed.decision != _without_text(decision):
-            routed = Routed(decision)
-        self._keep(key, routed)
-        if len(question.history.turns) >= _LEAST_WINDOW:
+        kept = self._decisions.get(turn_key(question, threshold))
+        if kept is None or kept.routed.decision != _without_text(decision):
+            kept = self._keep(question, threshold, Routed(decision))
+        if len(question.history._as_given(_LEAST_WINDOW)) == _LEAST_WINDOW:
             # A client that sends only its latest turns will have dropped the oldest by then.
-            (key,) = turn_keys(question, threshold, 0, dropped=1)
-            self._keep(_TRIMMED + key, routed)
+            self._decisions.put(~turn_key(question, threshold, dropped=1), kept)
 
-    def _recalled(self, turn: Turn, key: bytes) -> Routed | None:
-        if turn.decision:
-            return Routed(turn.decision)
-        return self._decisions.get(key) or self._decisions.get(_TRIMMED + key)
+    def _recalled(
+        self, question: Question, turns: tuple[Turn, ...], threshold: float
+    ) -> list[Routed | None]:
+        known: list[Routed | None] = []
+        key = None
+        for back, turn in enumerate(reversed(turns), 1):
+            kept = _Kept(Routed(turn.decision), None) if turn.decision else None
+            if kept is None:
+                key = turn_key(question, threshold, back) if key is None else key
+                kept = self._decisions.get(key) or self._decisions.get(~key)
+            routed, key = kept or (None, None)
+            known.append(routed)
+        return known[::-1]
 
-    def _keep(self, key: bytes, routed: Routed) -> None:
-        self._decisions.put(key, Routed(_without_text(routed.decision), routed.is_guess))
+    def _keep(self, question: Question, threshold: float, routed: Routed, back: int = 0) -> _Kept:
+        is_first = len(question.history._as_given(back + 1)) == back
+        previous = None if is_first else turn_key(question, threshold, back + 1)
+        kept = _Kept(Routed(_without_text(routed.decision), routed.is_guess), previous)
+        self._decisions.put(turn_key(question, threshold, back), kept)
+        return kept
 
 
 def _without_text(decision: Decision) -> Decision:

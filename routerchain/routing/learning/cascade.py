@@ -108,7 +108,7 @@ class LearningCascade(Router):
         if not question.history:
             return attempt
         decision = self.local.in_conversation(question, attempt.decision, embedded)
-        if question.history.turns and decision.stands_alone:
+        if question.history.latest(1) and decision.stands_alone:
             return replace(attempt, decision=decision)
         return Attempt(question, decision)
 

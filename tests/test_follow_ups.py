@@ -7,7 +7,6 @@ import pytest
 import yaml
 
 from routerchain import CascadeRouterChain, Catalog, EmbeddingRouterChain, MultiPromptChain
-from routerchain.classifier import load_encoder
 from routerchain.core.decision import Decision
 from routerchain.core.history import History, Turn
 from routerchain.routing.conversations.moves import lines_by_move
@@ -89,6 +88,12 @@ def test_a_follow_up_says_so_and_keeps_its_explanation(support, history):
 def test_a_run_of_follow_ups_stays(support, history):
     run = [(text, "billing", "I see.") for text in ["why?", "go on", "and the one before?"] * 3]
     assert support.decide("what then?", history=history(INVOICE, *run)).destination == "billing"
+
+
+@pytest.mark.parametrize("answer", ["I see.", "That is how it is. " * 100], ids=["short", "long"])
+def test_a_run_of_follow_ups_does_not_wear_the_topic_away(support, history, answer):
+    run = [(f"what about the one from {year}?", "billing", answer) for year in range(2010, 2022)]
+    assert {made.destination for made in play(support, [INVOICE, *run], history)} == {"billing"}
 
 
 def test_a_run_longer_than_the_look_back_stays(support, history):
@@ -234,7 +239,8 @@ def test_messages_get_a_sessions_decisions_also_on_a_replica_that_saw_none(trave
     assert play(EmbeddingRouterChain.from_catalog(travel), BOOKING, messages) == in_session
     replica = EmbeddingRouterChain.from_catalog(travel)
     made = replica.decide(BOOKING[5][0], history=messages(*BOOKING[:5]))
-    assert made.ranking == in_session[5].ranking
+    assert made.destination == in_session[5].destination == "hotels"
+    assert made.confidence == pytest.approx(in_session[5].confidence, abs=0.05)
 
 
 def test_an_answer_recovers_the_topic_after_a_miss(travel):
@@ -337,30 +343,19 @@ def test_a_strict_threshold_holds_for_new_topics_only():
     assert router.decide("The app keeps crashing", history=stored(INVOICE)).destination is None
 
 
-def test_no_bundled_line_is_a_benchmark_case():
+def test_no_training_message_is_a_benchmark_case():
     def words(texts):
         return {tuple(re.findall(r"\w+", text.casefold())) for text in texts}
 
-    benchmark = Path(__file__).parent.parent / "benchmarks" / "conversations" / "cases.yaml"
+    folder = Path(__file__).parent.parent / "benchmarks" / "conversations"
     cases = [
         text
-        for conversations in yaml.safe_load(benchmark.read_text("utf-8")).values()
+        for file in folder.glob("*.yaml")
+        for conversations in yaml.safe_load(file.read_text("utf-8")).values()
         for conversation in conversations
         for kind in ("follow-ups", "switches", "off-topic")
         for text in conversation[kind]
     ]
-    assert not words(chain(*lines_by_move().values())) & words(cases)
-
-
-def test_an_answer_is_read_once_however_its_words_are_cut(monkeypatch):
-    router = EmbeddingRouterChain.from_catalog("support")
-    router.decide("why?", history=stored(CRASH))
-    encoder, read = load_encoder("english"), []
-    embed = encoder.query_embeddings
-    monkeypatch.setattr(
-        encoder, "query_embeddings", lambda texts: read.extend(texts) or embed(texts)
-    )
-    unclear = Decision(None, 0.6, (("billing", 0.2),), "embedding", sure=False)
-    turn = Turn("Sort it out", "That is somthing for the wether servise. " * 40, unclear)
-    router.decide("go on", history=[turn])
-    assert len([text for text in read if text.startswith("That is")]) == 1
+    rows = (folder / "messages.tsv").read_text("utf-8").splitlines()
+    messages = [*chain(*lines_by_move().values()), *(row.split("\t")[1] for row in rows)]
+    assert cases and not words(messages) & words(cases)

@@ -12,7 +12,17 @@ from routerchain import Catalog, Decision, Turn
 
 HELD_OUT_TOPICS = {"Flights", "Homes", "Music", "出租"}
 """No conversation that touches one of these is tuned on, nor is any fourth conversation."""
+CASE_FILES = ("cases.yaml", "untidy.yaml")
 UNSCORED = "unscored"
+# A set's name may be followed by a comma and one of these, for another catalog than its own.
+NO_EXAMPLES, ENGLISH_CATALOG = "descriptions only", "with sgd-dev's catalog"
+IN_ENGLISH = {
+    "景点": "Travel",
+    "餐馆": "Restaurants",
+    "酒店": "Hotels",
+    "地铁": UNSCORED,
+    "出租": UNSCORED,
+}
 
 
 class Said(NamedTuple):
@@ -31,24 +41,31 @@ class Dialogues:
     @classmethod
     def load(cls, name, part, without=()):
         """`part` is tuning, held-out or all. The topics in `without` lose their experts."""
-        folder = Path(os.environ["ROUTING_SETS"], name)
-        routes = json.loads((folder / "routes.json").read_text("utf-8"))
-        routes = [route for route in routes if route["name"] not in without]
-        lines = (folder / "conversations.jsonl").read_text("utf-8").split("\n")
+        name, _, twist = name.partition(", ")
+        routes = _read("sgd-dev" if twist == ENGLISH_CATALOG else name, "routes.json")
+        routes = [route for route in json.loads(routes) if route["name"] not in without]
+        if twist == NO_EXAMPLES:
+            routes = [route | {"examples": []} for route in routes]
+        renamed = (IN_ENGLISH if twist == ENGLISH_CATALOG else {}) | dict.fromkeys(without)
+        lines = _read(name, "conversations.jsonl").split("\n")
         conversations = []
         for index, turns in enumerate(json.loads(line)["turns"] for line in lines if line):
             topics = {turn.get("destination") for turn in turns}
             is_tuning = index % 4 != 3 and not topics & HELD_OUT_TOPICS
             if part == "all" or is_tuning == (part == "tuning"):
-                conversations.append(list(_labelled(turns, without)))
+                conversations.append(list(_labelled(turns, renamed)))
         return cls(Catalog.from_prompt_infos(routes), routes, conversations)
 
 
-def _labelled(turns, without):
+def _read(folder, file):
+    return Path(os.environ["ROUTING_SETS"], folder, file).read_text("utf-8")
+
+
+def _labelled(turns, renamed):
     last = UNSCORED
     for turn in turns:
         name = turn.get("destination", UNSCORED)
-        name = None if name in without else name
+        name = renamed.get(name, name)
         if name == UNSCORED:
             kind = UNSCORED
         else:
@@ -75,10 +92,10 @@ class Case(NamedTuple):
     said: Said
 
 
-def own_cases(part):
-    """The cases of cases.yaml, by bundled catalog. Earlier turns have their right experts."""
+def own_cases(file, part):
+    """The cases of one of the files, by bundled catalog. Earlier turns have their right experts."""
     halves = {"tuning": slice(0, None, 2), "held-out": slice(1, None, 2), "all": slice(None)}
-    catalogs = yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text("utf-8"))
+    catalogs = yaml.safe_load(Path(__file__).with_name(file).read_text("utf-8"))
     return {
         name: [
             case for conversation in conversations[halves[part]] for case in _cases(conversation)

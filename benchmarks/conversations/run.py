@@ -2,32 +2,31 @@
 
 python benchmarks/conversations/run.py            accuracy on the held-out part
 python benchmarks/conversations/run.py --peer     the same, with semantic-router too
-python benchmarks/conversations/run.py --time     a decision's time, beside a lone one's
 
 ROUTING_SETS is the folder that has sgd-dev and crosswoz-val.
 """
 
 import argparse
 import sys
-import time
-from itertools import chain
+from itertools import count
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 
-from dialogues import UNSCORED, Dialogues, as_messages, own_cases, play
+from dialogues import CASE_FILES, ENGLISH_CATALOG, UNSCORED, Dialogues, as_messages, own_cases, play
 from fit import Remembering
 
 from routerchain import Catalog, Decision
 from routerchain.classifier.loading import encoder_name
 from routerchain.routing.local import LocalRouter
 
-SETS = ("sgd-dev", "crosswoz-val")
+SETS = {"sgd-dev": None, "crosswoz-val": None, f"crosswoz-val, {ENGLISH_CATALOG}": "multilingual"}
+"""Each with its encoder, if that isn't the default."""
 OURS = "routerchain, in a session"
 
 
-def strategies(catalog, routes, with_peer):
+def strategies(catalog, routes, with_peer, encoder=None):
     """Each has a router of its own, so that none remembers another's decisions."""
-    encoder = Remembering(encoder_name(catalog))
+    encoder = Remembering(encoder or encoder_name(catalog))
 
     def router():
         return LocalRouter.from_catalog(catalog, encoder, progress=False)
@@ -40,7 +39,8 @@ def strategies(catalog, routes, with_peer):
 
         return decide
 
-    classifier, session, client = router().classifier, router(), router()
+    classifier, session, client, replica = router().classifier, router(), router(), router()
+    prompts = (("system", str(number)) for number in count())
     found = {
         "The last message alone": lambda text, _: classifier.decide(text),
         "Stay unless another expert is likely": staying(lambda t: classifier.decide(t).destination),
@@ -51,6 +51,10 @@ def strategies(catalog, routes, with_peer):
     found[OURS] = lambda text, turns: session.decide(text, history=turns)
     found["routerchain, from a client's messages"] = lambda text, turns: client.decide(
         text, history=as_messages(turns)
+    )
+    # With a new system prompt, a conversation is one that the router has never seen.
+    found["routerchain, from unseen messages"] = lambda text, turns: replica.decide(
+        text, history=[next(prompts), *as_messages(turns)]
     )
     return found
 
@@ -81,14 +85,17 @@ def table(title, kinds, results_by_strategy):
     for name, results in results_by_strategy.items():
         print(f"| {name} |", " | ".join(right(results, kind) for kind in (None, *kinds)), "|")
     results = results_by_strategy[OURS]
-    sure = [(said, made) for said, made in results if made.sure]
-    counts = ", ".join(f"{sum(said.kind == kind for said, _ in results)} {kind}" for kind in kinds)
-    share = 100 * len(sure) / len(results)
-    print(f"\n{counts}. {share:.1f}% are sure, and {right(sure)}% of those right.")
+    print("\n" + ", ".join(f"{sum(s.kind == kind for s, _ in results)} {kind}" for kind in kinds))
+    for name, results in results_by_strategy.items():
+        if name.startswith("routerchain"):
+            sure = [(said, made) for said, made in results if made.sure]
+            print(
+                f"{name}: {100 * len(sure) / len(results):.1f}% sure, {right(sure)}% of those right"
+            )
 
 
-def accuracy(part, with_peer):
-    for name in SETS:
+def on_conversations(part, with_peer):
+    for name, encoder in SETS.items():
         dialogues = Dialogues.load(name, part)
         results = {
             strategy: [
@@ -98,13 +105,15 @@ def accuracy(part, with_peer):
                 if said.kind != UNSCORED
             ]
             for strategy, decide in strategies(
-                dialogues.catalog, dialogues.routes, with_peer
+                dialogues.catalog, dialogues.routes, with_peer, encoder
             ).items()
         }
         table(name, ("stay", "switch", "unserved"), results)
 
+
+def on_own_cases(file, part, with_peer):
     results = {}
-    for name, cases in own_cases(part).items():
+    for name, cases in own_cases(file, part).items():
         catalog = Catalog.load(name)
         routes = [
             {"name": each.name, "description": each.description, "examples": each.examples}
@@ -114,55 +123,17 @@ def accuracy(part, with_peer):
             results.setdefault(strategy, []).extend(
                 (s, decide(s.text, turns)) for turns, s in cases
             )
-    table("Our own cases", ("follow-ups", "switches", "off-topic"), results)
-
-
-def timing(part):
-    """Each turn is timed alone and in its conversation in turn, so a busy machine slows both."""
-    print("| Milliseconds: median, mean | Alone | In a session | From a client's messages |")
-    print("|---|---|---|---|")
-    for name in SETS:
-        dialogues = Dialogues.load(name, part)
-        for label, conversations in [
-            (name, dialogues.conversations[:40]),
-            (f"{name}, as one long conversation", [list(chain(*dialogues.conversations[40:55]))]),
-        ]:
-            times = time_turns(dialogues.catalog, conversations)
-            cells = [f"{1000 * median(each):.2f}, {1000 * mean(each):.2f}" for each in times]
-            print(f"| {label} |", " | ".join(cells), "|")
-
-
-def time_turns(catalog, conversations):
-    routers = [LocalRouter.from_catalog(catalog, progress=False) for _ in range(3)]
-    for router in routers:
-        router.decide("Why?", history=[("user", "Warm up"), ("assistant", "Done.")])
-    times = [[], [], []]
-
-    def decide(text, turns):
-        for router, history, own in zip(
-            routers, (None, turns, as_messages(turns)), times, strict=True
-        ):
-            start = time.process_time()
-            decision = router.decide(text, history=history)
-            if turns:
-                own.append(time.process_time() - start)
-        return decision
-
-    for conversation in conversations:
-        list(play(conversation, decide))
-    return times
+    table(file, ("follow-ups", "switches", "off-topic"), results)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--part", choices=["held-out", "tuning", "all"], default="held-out")
     parser.add_argument("--peer", action="store_true", help="measure semantic-router too")
-    parser.add_argument("--time", action="store_true", help="measure time, and not accuracy")
     arguments = parser.parse_args()
-    if arguments.time:
-        timing(arguments.part)
-    else:
-        accuracy(arguments.part, arguments.peer)
+    on_conversations(arguments.part, arguments.peer)
+    for file in CASE_FILES:
+        on_own_cases(file, arguments.part, arguments.peer)
 
 
 if __name__ == "__main__":

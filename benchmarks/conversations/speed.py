@@ -3,24 +3,34 @@
     ROUTING_SETS=DATA python benchmarks/conversations/speed.py
 
 Each message is timed alone and in its conversation in turn, so a busy machine slows both.
+A cell has the ratio of the medians, and then of the means.
 """
 
 import json
 import os
 import sys
 import time
-from itertools import chain
+from functools import partial
+from itertools import chain, product
 from pathlib import Path
+from statistics import median
 
 from dialogues import Dialogues, Said, play
 
-from routerchain import Catalog
-from routerchain.routing.local import LocalRouter
+from routerchain import Catalog, EmbeddingRouterChain
+from routerchain.classifier import load_encoder
 
-CONVERSATIONS = 40
+CONVERSATIONS = 60
 LONG_ANSWER = 2000
 LONG_CONVERSATION = 200
-TIMED_TURNS = 100
+TIMED_TURNS = 200
+UNSEEN_EVERY = 11
+"""A replica gets so few of the messages that it has seen none of the turns that it reads."""
+WARM_UP = [
+    "Why?",
+    "Please set a timer for twelve minutes",
+    "No, I don't want that, and also 'thsi'",
+]
 
 
 def with_long_answers(conversations):
@@ -75,39 +85,50 @@ def as_sent(turns):
 
 
 def seconds(catalog, conversations, untimed):
-    """Each message's processor time alone, in a session and from a client's messages."""
-    routers = [LocalRouter.from_catalog(catalog, progress=False) for _ in range(3)]
-    for router in routers:
-        router.decide("Why?", history=[("user", "Warm up"), ("assistant", "Done.")])
-    times = [[], [], []]
+    """For each way of asking, pairs of a message's processor time and its time alone."""
+    alone, session, client, *replicas = routers = [
+        EmbeddingRouterChain.from_catalog(catalog) for _ in range(5)
+    ]
+    for router, text in product(routers, WARM_UP):
+        router.decide(text, history=[("user", "Warm up"), ("assistant", "Done.")])
+    encoder, pairs = load_encoder(None, catalog), ([], [], [], [])
 
-    def decide(text, turns):
-        for router, history, own in zip(routers, (None, turns, as_sent(turns)), times, strict=True):
-            forget_tokens(router)
-            start = time.process_time()
-            decision = router.decide(text, history=history)
-            if len(turns) >= untimed:
-                own.append(time.process_time() - start)
+    def timed(router, text, history):
+        encoder._tokens.cache_clear()  # no router may gain from another's having read the text
+        start = time.process_time()
+        decision = router.decide(text, history=history)
+        return time.process_time() - start, decision
+
+    def decide(number, text, turns):
+        lone, _ = timed(alone, text, None)
+        taken, decision = timed(session, text, turns)
+        times = [taken, timed(client, text, as_sent(turns))[0]]
+        if len(turns) % UNSEEN_EVERY == number % UNSEEN_EVERY:
+            for replica, history in zip(replicas, (turns, as_sent(turns)), strict=True):
+                times.append(timed(replica, text, history)[0])
+        if len(turns) >= untimed:
+            for own, each in zip(pairs, times, strict=False):
+                own.append((each, lone))
         return decision
 
-    for conversation in conversations:
-        list(play(conversation, decide))
-    return times
+    for number, conversation in enumerate(conversations):
+        list(play(conversation, partial(decide, number)))
+    return pairs
 
 
-def forget_tokens(router):
-    """The routers share an encoder, and none may gain from another's having read the message."""
-    router.classifier._encoder._tokens.cache_clear()
+def ratios(pairs):
+    times, alone = zip(*pairs, strict=True)
+    return f"{median(times) / median(alone):.1f}, {sum(times) / sum(alone):.1f}"
 
 
 def main(only=""):
-    print("| Conversations | Alone, in ms | In a session | From a client's messages |")
-    print("|---|--:|--:|--:|")
+    columns = "Alone, in ms | Session | `messages` | Unseen session | Unseen `messages`"
+    print(f"| Conversations | {columns} |\n|---{'|--:' * 5}|")
     for label, *shape in shapes():
         if only in label:
-            alone, *others = times = seconds(*shape)
-            ratios = " | ".join(f"{sum(each) / sum(alone):.2f}" for each in others)
-            print(f"| {label} | {1000 * sum(alone) / len(times[0]):.2f} | {ratios} |")
+            pairs = seconds(*shape)
+            alone = 1000 * median(lone for _, lone in pairs[0])
+            print(f"| {label} | {alone:.2f} |", " | ".join(map(ratios, pairs)), "|")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 from routerchain import limits
 from routerchain.answering.request import Answer, Request
 from routerchain.core.errors import InputError
-from routerchain.core.history import History, Turn
+from routerchain.core.history import RECENT_TURNS, History, Turn
 from routerchain.core.loop import on_shared_loop
 from routerchain.core.steps import Call, Steps, in_time, threaded
 
@@ -41,8 +41,9 @@ def state(status: str, session: str | None, expert: str | None) -> dict[str, Any
 
 def since_the_last(history: History) -> History:
     """What a router reads. A message after a hand-off mustn't follow its topic back to a person."""
-    ends = [place for place, turn in enumerate(history.turns) if turn.handoff == "ended"]
-    return History(history.turns[ends[-1] + 1 :]) if ends else history
+    turns = history._as_given(RECENT_TURNS)
+    ends = [place for place, turn in enumerate(turns) if turn.handoff == "ended"]
+    return History(turns[ends[-1] + 1 :]) if ends else history
 
 
 def tell(listener: OnHandoff | None, request: Request, answer: Answer, config: Any) -> Steps[None]:

@@ -101,3 +101,7 @@ def _is_missing_file(error: Exception) -> bool:
     refusal = error if isinstance(error, HfHubHTTPError) else error.__cause__
     is_404 = isinstance(refusal, HfHubHTTPError) and refusal.response.status_code == 404
     return is_404 and isinstance(error, EntryNotFoundError)
+
+
+def built_in_name(source: Source) -> str | None:
+    return next((name for name, known in _KNOWN.items() if known == source), None)

@@ -20,6 +20,8 @@ class Encoder(ABC):
     usual sentence embedding; any others say more about how the text is worded.
     """
 
+    name: str | None = None
+    """Only the built-in models have one."""
     is_remote = False
     """Whether embedding may wait for a provider."""
     is_multilingual = False

@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from routerchain.classifier import cache
 from routerchain.classifier.arrays import Floats, Ints, unit
-from routerchain.classifier.download import Source
+from routerchain.classifier.download import Source, built_in_name
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.recipe import Recipe
 from routerchain.core.text import well_formed
@@ -33,6 +33,7 @@ class LocalEncoder(Encoder):
 
         model = _load_model(source)
         self._source, self._identity = source, str(model.get("identity", source.key))
+        self.name = built_in_name(source)
         self._recipe = Recipe(**json.loads(str(model.get("recipe", "{}"))))
         self.is_multilingual = bool(model.get("is_multilingual"))
         self._tokenizer = _tokenizer(model["tokenizer"].tobytes().decode())

@@ -12,7 +12,9 @@ from routerchain.core.errors import InputError, excerpt
 from routerchain.core.reasoning import split_reasoning
 from routerchain.core.text import well_formed
 
-_RECENT_TURNS = 11
+RECENT_TURNS = 22
+"""How many are read at once. No router of ours looks further back."""
+
 _OPENING_MESSAGES = 6
 _ROLES = {
     **dict.fromkeys(["user", "human"], "user"),
@@ -90,7 +92,7 @@ class History:
     def __init__(self, turns: Iterable[Turn] = (), summary: str = "") -> None:
         self._said: tuple[Any, ...] = tuple(turns)
         self._summary = well_formed(summary)
-        self._recent = tuple(islice(_last_first(self._said), _RECENT_TURNS))
+        self._recent = tuple(islice(_last_first(self._said), RECENT_TURNS))
 
     @classmethod
     def of(cls, value: Any) -> "History":
@@ -121,7 +123,7 @@ class History:
 
     def _as_given(self, count: int) -> tuple[Turn, ...]:
         """`latest`, for a reader who needs few of the texts, and cleans those."""
-        is_read = count <= _RECENT_TURNS or len(self._recent) < _RECENT_TURNS
+        is_read = count <= RECENT_TURNS or len(self._recent) < RECENT_TURNS
         turns = self._recent[:count] if is_read else tuple(islice(_last_first(self._said), count))
         return turns[::-1]
 

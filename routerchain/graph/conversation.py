@@ -13,7 +13,7 @@ from routerchain.answering.request import Request
 from routerchain.catalog import Catalog
 from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
-from routerchain.core.history import History
+from routerchain.core.history import History, Turn
 from routerchain.core.router import Question
 from routerchain.limits import checked_question
 from routerchain.models.messages import text_of
@@ -23,7 +23,9 @@ logger = logging.getLogger("routerchain.handoff")
 
 # Nothing here summarises, so this keeps more turns than a session does, in the same space.
 _FOR_EXPERTS = Window(turns=50, characters=24_000)
-_FOR_ROUTERS = Window(turns=10, characters=24_000)
+_ROUTERS_TURNS = 10
+_FOR_ROUTERS = Window(turns=2, characters=4_800)
+"""Each turn is held to half of this, so that long answers don't push earlier topics out."""
 _MESSAGES_A_TURN = 4  # with one tool call
 
 
@@ -55,20 +57,21 @@ class Conversation:
         """The system messages that the thread opens with, however long ago that was."""
         return list(takewhile(lambda message: message.type == "system", self.earlier))
 
-    def history(self, window: Window = _FOR_EXPERTS) -> History:
+    def history(self) -> History:
         """The recent turns, at a cost that doesn't grow with the thread."""
         if not self.earlier:
             return History()
-        turns = History.of(self.earlier[-_MESSAGES_A_TURN * window.turns :]).turns
-        return History(tuple(window.latest(turns)))
+        return History(_FOR_EXPERTS.latest(self._turns(_FOR_EXPERTS.turns)))
 
     def question(self, previous: Mapping[str, Any] | None = None) -> Question:
         """`previous` is the stored decision of the turn before, which a follow-up may keep."""
-        history = self.history(_FOR_ROUTERS)
-        if previous and history.turns:
-            last = replace(history.turns[-1], decision=Decision.from_dict(dict(previous)))
-            history = History((*history.turns[:-1], last))
-        return Question(self.text, history)
+        turns = list(map(_FOR_ROUTERS.shorten, self._turns(_ROUTERS_TURNS)))
+        if previous and turns:
+            turns[-1] = replace(turns[-1], decision=Decision.from_dict(dict(previous)))
+        return Question(self.text, History(turns))
+
+    def _turns(self, count: int) -> tuple[Turn, ...]:
+        return History(self.earlier[-_MESSAGES_A_TURN * count :]).latest(count)
 
     def request(self, state: Any, session: str | None = None, instructions: str = "") -> Request:
         """What an expert is asked."""

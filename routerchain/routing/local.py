@@ -39,7 +39,7 @@ class LocalRouter(Router):
             catalog, encoder, threshold=threshold, progress=progress
         )
         keywords = Keywords(catalog)
-        tracker = Tracker(catalog, encoder, keywords)
+        tracker = Tracker(catalog, encoder, classifier, keywords)
         return cls(catalog, classifier, tracker, encoder.is_remote, keywords)
 
     def with_threshold(self, threshold: float | None) -> Self:

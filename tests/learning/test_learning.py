@@ -115,7 +115,8 @@ def test_failures_teach_nothing(desk, reply):
 def test_follow_ups_and_evaluations_teach_nothing(desk, llm):
     router = CascadeRouterChain.from_catalog(desk, llm)
     for text in questions(60):
-        router.decide(text, history=[("user", "Hello"), ("assistant", "Hello.")])
+        follow_up = f"yes, and what if it is {text.split(maxsplit=2)[-1]} instead?"
+        router.decide(follow_up, history=[("user", "Hello"), ("assistant", "Hello.")])
     cases = [(text, truth(text)) for text in questions(60, seed=1)]
     evaluate(desk, cases, router=router)
     router.wait()

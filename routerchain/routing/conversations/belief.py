@@ -7,17 +7,23 @@ dimensions. `benchmarks/conversations/fit.py` fits the weights.
 
 import math
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from importlib.resources import files
+from operator import itemgetter
 from typing import NamedTuple, Self
 
+from routerchain.classifier.arrays import Floats
 from routerchain.core.decision import Decision
-from routerchain.routing.conversations.moves import Move
+from routerchain.routing.conversations.reading import Answer, Exchange, Wording
 from routerchain.routing.conversations.sketches import Sketch
 
 CANDIDATES = 5
+_CORRECTIONS = 2
 _RECENT_TURNS = 3
+_FAINT_MENTION = 0.25
+_SHARPENING = 1.6
 _FLOOR = 0.0005  # no topic is ever ruled out
 
 Belief = dict[str | None, float]
@@ -28,27 +34,8 @@ class Message(NamedTuple):
     """All that is known of a message without its conversation."""
 
     alone: Decision
-    move: Move
+    wording: Wording
     sketch: Sketch
-    asks: bool
-    coverage: float
-    foreignness: float
-    """How much less of it the encoder covers than of the catalog."""
-
-
-class Answer(NamedTuple):
-    sketch: Sketch
-    asks: bool
-    characters: int
-    """Its length, up to the part that is read."""
-
-
-class Exchange(NamedTuple):
-    """An earlier turn. `expert` is None also where that isn't known."""
-
-    expert: str | None
-    question: Sketch
-    answer: Answer
 
 
 class Option(NamedTuple):
@@ -81,86 +68,114 @@ def belief_in(decision: Decision) -> Belief:
     return {None: unclaimed, **dict(decision.ranking[:CANDIDATES])}
 
 
-def answer_options(
-    before: Belief, answer: Decision, opened: float, has_had_expert: bool
-) -> list[Option]:
-    """What a turn was about, given the classifier's view of its answer.
+def answer_options(before: Belief, earlier: Sequence[Exchange], opened: float) -> list[Option]:
+    """The last turn was about what was believed, or else about what its answer mentions.
 
     `opened` is how clearly a request began the turns that no expert has taken since.
-    Users seldom begin with what a catalog can't serve, so `has_had_expert` counts too.
     """
-    said = belief_in(answer)
-    options = []
-    for name in {**before, **said}:
-        clues = {"decided": math.log(before.get(name, 0.0) + _FLOOR)}
+    sketch, options = earlier[-1].answer.sketch, []
+    for name, chance in before.items():
+        clues = {"decided": math.log(chance + _FLOOR)}
         if name is None:
             clues["no_expert"] = 1.0
             clues["no_expert_for_request"] = opened
-            clues["no_expert_for_answer"] = said[None]
-            clues["no_expert_yet"] = float(not has_had_expert)
+            # Users seldom begin with what a catalog can't serve.
+            clues["no_expert_yet"] = float(not any(turn.expert for turn in earlier))
+            clues["no_expert_but_mentioned"] = max(sketch.mentions.values(), default=0.0)
+            clues["no_expert_in_known_words"] = sketch.familiarity
         else:
-            clues["share_of_answer"] = _share(name, said)
+            clues["answer_mentions"] = sketch.mentions.get(name, 0.0)
+        if len(earlier) > 1 and name == earlier[-2].expert:
+            clues["answer_repeats_topic"] = _shared_words(sketch, earlier[-_RECENT_TURNS:-1])
         options.append(Option(name, clues))
+    for name, strength in nlargest(_CORRECTIONS, sketch.mentions.items(), key=itemgetter(1)):
+        options.append(Option(name, {"corrected": 1.0, "corrected_by_mention": strength}))
     return options
 
 
-def message_options(belief: Belief, message: Message, earlier: Sequence[Exchange]) -> list[Option]:
+def confirmed(belief: Belief, expert: str | None, answer: Answer) -> Belief:
+    """Sharpened, if an expert has answered and nothing speaks against it.
+
+    Every message leaves some doubt, and a long run of bare follow-ups would wear the topic away.
+    """
+    rivals = (strength for name, strength in answer.sketch.mentions.items() if name != expert)
+    is_likeliest = expert is not None and expert == max(belief, key=belief.__getitem__)
+    if not is_likeliest or max(rivals, default=0.0) > _FAINT_MENTION:
+        return belief
+    odds = {name: chance**_SHARPENING for name, chance in belief.items()}
+    total = sum(odds.values())
+    return {name: each / total for name, each in odds.items()}
+
+
+def message_options(
+    belief: Belief, message: Message, earlier: Sequence[Exchange], centres: Mapping[str, Floats]
+) -> list[Option]:
     """The message follows up on one of the believed topics, or opens a request on any."""
-    alone = belief_in(message.alone)
+    return [*_following_up(belief, message, centres), *_opening(belief, message, earlier)]
+
+
+def _following_up(
+    belief: Belief, message: Message, centres: Mapping[str, Floats]
+) -> Iterator[Option]:
+    alone, mentions = belief_in(message.alone), message.sketch.mentions
+    move, vector = message.wording.move, message.wording.vector
     # What "go on" resembles is noise, which a run of such messages would pile up.
-    says = min(max(2 * (1 - message.move.continues), 0.0), 1.0)
-    options = []
+    says = min(max(2 * (1 - move.continues), 0.0), 1.0)
     for name, chance in belief.items():
         clues = {"believed": math.log(chance + _FLOOR)}
         if name is None:
-            clues["stays_without_expert"] = 1.0
+            clues["stays_unserved"] = 1.0
+            clues["stays_unserved_alone"] = alone[None]
         else:
-            clues["share_of_message"] = _share(name, alone) * says
-        options.append(Option(name, clues))
+            clues["stays_share"] = _share(name, alone) * says
+            clues["stays_mentioned"] = mentions.get(name, 0.0)
+            if vector is not None:
+                clues["stays_near_subject"] = float(vector @ centres[name])
+        yield Option(name, clues)
 
-    opening, current = _signs_of_opening(message, earlier), max(belief, key=belief.__getitem__)
+
+def _opening(belief: Belief, message: Message, earlier: Sequence[Exchange]) -> Iterator[Option]:
+    move, mentions, last = message.wording.move, message.sketch.mentions, earlier[-1].answer
+    signs = _signs_of_opening(message, earlier)
     # An assistant that has been asking questions is leading the user through a task.
-    leading = min(sum(turn.answer.asks for turn in earlier[:-1]) + (len(earlier) > 3), 1.0)
-    visited = [turn.expert for turn in earlier if turn.expert and turn.expert != current]
-    for name in dict.fromkeys([*alone, *visited]):
-        chance = alone.get(name, 0.0)
+    leading = len(earlier) > _RECENT_TURNS or any(turn.answer.asks for turn in earlier[:-1])
+    for name, chance in belief_in(message.alone).items():
         if name is None:
-            clues = {"unserved": 1.0, "log_unserved_alone": math.log(chance + 0.01)}
-            clues["unserved_question"] = float(message.asks)
-            clues["unserved_question_in_task"] = message.asks * leading
-            clues["unserved_in_task"] = leading
-            clues["unserved_request_in_task"] = opening["reads_clearly_as_opening"] * leading
+            clues = {
+                "unserved": 1.0,
+                "unserved_alone": math.log(chance + 0.01),
+                "unserved_again": belief.get(None, 0.0),
+                "unserved_but_mentioned": max(mentions.values(), default=0.0),
+                "unserved_in_known_words": message.sketch.familiarity,
+                "unserved_but_continuing": move.continues,
+                "unserved_request_in_task": max(move.opens - move.continues - 0.3, 0.0) * leading,
+            }
         else:
-            clues = {"alone": chance, "log_alone": math.log(chance + 0.003)}
-        if name in visited:
-            own = [turn for turn in earlier if turn.expert == name]
-            clues |= {"returns": 1.0, "words_of_earlier_topic": _shared_words(message.sketch, own)}
-        options.append(Option(name, opening | clues, is_new=True))
-    return options
+            clues = {
+                "alone": math.log(chance + 0.003),
+                "alone_as_opening": chance * move.opens,
+                "mentioned": mentions.get(name, 0.0),
+                "mentioned_by_answer": last.sketch.mentions.get(name, 0.0),
+            }
+        yield Option(name, signs | clues, is_new=True)
 
 
 def _signs_of_opening(message: Message, earlier: Sequence[Exchange]) -> dict[str, float]:
-    move, sketch, last, recent = (
-        message.move,
-        message.sketch,
-        earlier[-1].answer,
-        earlier[-_RECENT_TURNS:],
-    )
+    move, _, asks, coverage, foreignness = message.wording
+    sketch, last = message.sketch, earlier[-1]
     return {
         "opens": 1.0,
         "reads_as_opening": move.opens,
-        "reads_clearly_as_opening": max(move.opens - move.continues - 0.3, 0.0),
         "reads_as_continuing": move.continues,
         "reads_as_chat": move.chats,
-        "unreadable": 1 - message.coverage,
-        "foreign": message.foreignness,
-        "asks": float(message.asks),
-        "was_asked": float(last.asks),
-        "replies": float(last.asks and not message.asks),
-        "answer_length": math.log(1 + last.characters),
-        "near_answer": sketch.nearness(last.sketch),
-        "near_recent_turns": max(map(sketch.nearness, _sketches(recent))),
-        "words_of_recent_turns": _shared_words(sketch, recent),
+        "unreadable": 1 - coverage,
+        "foreign": foreignness,
+        "asks": float(asks),
+        "was_asked": float(last.answer.asks),
+        "replies": float(last.answer.asks and not asks),
+        "words_of_answer": math.sqrt(sketch.overlap(last.answer.sketch)),
+        "near_question": sketch.nearness(last.question),
+        "near_recent_turns": max(map(sketch.nearness, _sketches(earlier[-_RECENT_TURNS:]))),
     }
 
 

@@ -11,30 +11,25 @@ from routerchain.core.decision import Decision
 from routerchain.core.history import Turn
 from routerchain.routing.conversations.belief import (
     Belief,
-    Exchange,
     Message,
     Weights,
     answer_options,
     belief_in,
+    confirmed,
     message_options,
 )
-from routerchain.routing.conversations.reading import Reader
-from routerchain.routing.doubts import doubted
-from routerchain.routing.keywords import Keywords
+from routerchain.routing.conversations.reading import Exchange, Reader
 
 SURE = 0.8
 
 _FOLLOW_UP = "embedding: a follow-up"
 _LOCAL_REASONS = ("embedding", "learned")
-_SETTLED = 0.9
-"""The confidence in an expert from which its answer isn't worth a run of the encoder."""
-_SAYS_NOTHING = 0.95
-_SHARPENING = 1.6
 _STANDS_ALONE = 0.9
 # Bars for a message's moves.
 _CHATS = 0.5
 _CHATS_IN_REPLY = 0.75
 _OPENS = 0.8
+_OPENS_RATHER_THAN_CONTINUES = 0.3
 _RETURNS = 0.4
 
 
@@ -50,36 +45,41 @@ class Conversation:
     reader: Reader
     weights: Weights
     classifier: Classifier
-    keywords: Keywords
     embedded: Embedded
-    _turns: list[tuple[Turn, Routed | None]] = field(default_factory=list)
+    _routed: list[Routed | None] = field(default_factory=list)
     _exchanges: list[Exchange] = field(default_factory=list)
 
     def add(self, turn: Turn, routed: Routed | None) -> None:
         """A turn with no message, such as a greeting or an answer's second part, isn't routed."""
         expert = routed.decision.destination if routed else None
         served = expert if expert in self.catalog else None
-        self._turns.append((turn, routed))
-        question = self.reader.sketch(turn.input, self.embedded)
-        self._exchanges.append(Exchange(served, question, self.reader.answer(turn, self.embedded)))
+        self._routed.append(routed if turn.input.strip() else None)
+        self._exchanges.append(Exchange(turn, served, self.reader, self.embedded))
 
-    def route_again(self, text: str) -> Routed:
-        """Decide an earlier turn whose decision is lost."""
-        if self.keywords and (matched := self.keywords.decide(text)).sure:
-            return Routed(matched)
-        alone = self.reader.classified(text, self.classifier, self.embedded)
-        decision, is_guess = self.route(text, doubted(text, alone, self.catalog, self.classifier))
-        return Routed(decision, is_guess or not decision.sure)
+    def opens_a_topic(self, text: str, alone: Decision) -> bool:
+        """Whether a message is so plainly a request for an expert that earlier turns add little."""
+        if alone.destination is None or alone.confidence < SURE:
+            return False
+        move = self.reader.wording(text, self.embedded).move
+        return move.opens - move.continues > _OPENS_RATHER_THAN_CONTINUES
+
+    def goes_back(self, text: str) -> bool:
+        return self.reader.wording(text, self.embedded).move.returns > _RETURNS
+
+    def stands_alone(self, text: str, alone: Decision) -> bool:
+        """Whether a message goes where it would go alone, whatever came before it."""
+        return self.classifier.is_example(text) or (alone.sure and self.opens_a_topic(text, alone))
 
     def route(self, text: str, alone: Decision) -> Routed:
         """Decide the next message, given the decision for it `alone`."""
-        if not self._turns or self.classifier.is_example(text):
+        if not self._exchanges or self.stands_alone(text, alone):
             return Routed(alone)
-        message = self.reader.message(text, alone, self.embedded)
+        wording = self.reader.wording(text, self.embedded)
+        message = Message(alone, wording, self.reader.sketch(text, self.embedded))
         was_asked = self._exchanges[-1].answer.asks
-        if message.move.chats > (_CHATS_IN_REPLY if was_asked else _CHATS):
+        if wording.move.chats > (_CHATS_IN_REPLY if was_asked else _CHATS):
             return Routed(alone if alone.sure and alone.destination else _small_talk(message))
-        on_its_own = Routed(replace(alone, stands_alone=message.move.opens > _OPENS))
+        on_its_own = Routed(replace(alone, stands_alone=wording.move.opens > _OPENS))
         if (topic := self._topic()) is None:
             return on_its_own
 
@@ -89,7 +89,7 @@ class Conversation:
             return on_its_own
         if expert is None and was_asked and alone.destination and not self._experts():
             return on_its_own  # the default asked what the user needs, and this says it
-        if message.move.returns > _RETURNS and (back := self._going_back(message, expert)):
+        if self.goes_back(text) and (back := self._going_back(message, expert)):
             return Routed(self._past_fixed_response(back, message))
 
         decision = self._weigh(message, self._belief(index, earlier))
@@ -102,16 +102,16 @@ class Conversation:
 
     def _topic(self) -> tuple[int, Routed] | None:
         """The last turn that was about something, and its place."""
-        for index, (turn, routed) in reversed(list(enumerate(self._turns))):
-            if routed and turn.input.strip() and self._sets_topic(turn, routed.decision, index):
+        for index, routed in reversed(list(enumerate(self._routed))):
+            if routed and self._sets_topic(index, routed.decision):
                 return index, routed
         return None
 
-    def _sets_topic(self, turn: Turn, decision: Decision, index: int) -> bool:
+    def _sets_topic(self, index: int, decision: Decision) -> bool:
         """Small talk doesn't, nor does a follow-up that the default took in an expert's place."""
         if decision.destination or decision.reason == _FOLLOW_UP:
             return True
-        move = self.reader.move(turn.input, self.embedded)
+        move = self._exchanges[index].move
         was_new = decision.reason.startswith(_LOCAL_REASONS) and _FOLLOW_UP not in decision.reason
         return move.chats <= _CHATS and (was_new or index == 0 or move.opens > move.continues)
 
@@ -119,22 +119,15 @@ class Conversation:
         if earlier.sure and not earlier.reason.startswith(_LOCAL_REASONS):
             return {earlier.destination: 1.0}  # an LLM, a rule or a person chose
         before = {n: p for n, p in belief_in(earlier).items() if n is None or n in self.catalog}
-        if earlier.destination and earlier.confidence >= _SETTLED:
-            return before
-        answer = self.reader.classified_answer(
-            self._turns[index][0], self.classifier, self.embedded
-        )
-        if earlier.destination and belief_in(answer)[None] >= _SAYS_NOTHING:
-            # Nothing spoke against the expert, so a run of bare follow-ups doesn't wear it away.
-            sharper = {name: chance**_SHARPENING for name, chance in before.items()}
-            return {name: odds / sum(sharper.values()) for name, odds in sharper.items()}
-        options = answer_options(before, answer, self._opened(), bool(self._experts()))
-        chances = self.weights.chances(options)
-        return {option.destination: p for option, p in zip(options, chances, strict=True)}
+        options = answer_options(before, self._exchanges[: index + 1], self._opened())
+        belief = dict.fromkeys([option.destination for option in options], 0.0)
+        for option, chance in zip(options, self.weights.chances(options), strict=True):
+            belief[option.destination] += chance
+        return confirmed(belief, earlier.destination, self._exchanges[index].answer)
 
     def _weigh(self, message: Message, belief: Belief) -> Decision:
-        alone = message.alone
-        options = message_options(belief, message, self._exchanges)
+        alone, centres = message.alone, self.reader.subjects.centres
+        options = message_options(belief, message, self._exchanges, centres)
         scores: Belief = dict.fromkeys([None, *dict(alone.ranking)], 0.0)
         new = dict(scores)
         for option, chance in zip(options, self.weights.chances(options), strict=True):
@@ -143,10 +136,10 @@ class Conversation:
                 new[option.destination] = chance
         best = max(scores, key=scores.__getitem__)
         stands_alone = sum(new.values()) >= _STANDS_ALONE or (
-            message.move.opens > _OPENS and best == alone.destination
+            message.wording.move.opens > _OPENS and best == alone.destination
         )
         if 2 * new.get(best, 0.0) <= scores[best]:
-            sure = scores[best] >= SURE and message.coverage >= 0.5
+            sure = scores[best] >= SURE and message.wording.coverage >= 0.5
             reason = _FOLLOW_UP
         elif best != alone.destination and self.classifier.threshold != DEFAULT_THRESHOLD:
             return replace(alone, sure=False, stands_alone=stands_alone)  # the catalog's own bar
@@ -159,26 +152,28 @@ class Conversation:
 
     def _going_back(self, message: Message, current: str | None) -> Decision | None:
         """To the earlier expert that the message hints at, or else to the one before this."""
-        earlier = [name for name in self._experts() if name != current]
-        if not earlier or message.alone.destination not in (None, *earlier):
+        alone, earlier = message.alone, [name for name in self._experts() if name != current]
+        returns = message.wording.move.returns
+        is_elsewhere = alone.destination not in (None, *earlier)
+        if not earlier or (is_elsewhere and alone.confidence > returns):
             return None
-        hints = dict(message.alone.ranking)
+        hints = dict(alone.ranking)
         odds = {name: hints.get(name, 0.0) + 0.1 / rank for rank, name in enumerate(earlier, 1)}
-        chance = min(message.move.returns + _RETURNS, 1.0)
+        chance = min(returns + _RETURNS, 1.0)
         scores: Belief = {name: (1 - chance) * score for name, score in hints.items()}
         for name in earlier:
             scores[name] = scores.get(name, 0.0) + chance * odds[name] / sum(odds.values())
         ranking, reason = _ranking(scores), "embedding: a return to an earlier topic"
-        decision = Decision(*ranking[0], ranking, reason, False, message.alone.nearest)
+        decision = Decision(*ranking[0], ranking, reason, False, alone.nearest)
         return replace(decision, stands_alone=False)
 
     def _past_fixed_response(self, decision: Decision, message: Message) -> Decision:
         """A fixed response could only repeat itself, whereas the default reads the conversation."""
-        expert, move = decision.destination, message.move
+        expert, alone, move = decision.destination, message.alone, message.wording.move
         if expert is None or self.catalog[expert].response is None:
             return decision
-        if message.alone.destination == expert and move.opens > move.continues:
-            return replace(message.alone, stands_alone=decision.stands_alone)
+        if alone.destination == expert and move.opens > move.continues:
+            return replace(alone, stands_alone=decision.stands_alone)
         return replace(
             decision,
             destination=None,
@@ -190,11 +185,11 @@ class Conversation:
     def _opened(self) -> float:
         """How clearly a request opened the latest run of turns that no expert took."""
         clarity = 0.0
-        for turn, routed in reversed(self._turns):
+        for exchange, routed in zip(self._exchanges[::-1], self._routed[::-1], strict=True):
             if routed and routed.decision.destination:
                 break
-            if routed and turn.input.strip():
-                move = self.reader.move(turn.input, self.embedded)
+            if routed:
+                move = exchange.move
                 clarity = max(clarity, move.opens - move.continues)
         return min(clarity, 1.0)
 
@@ -204,11 +199,11 @@ class Conversation:
 
 
 def _small_talk(message: Message) -> Decision:
-    chance = min(message.move.chats + 0.1, 1.0)
-    scores = {name: (1 - chance) * score for name, score in message.alone.ranking}
+    alone, chance = message.alone, min(message.wording.move.chats + 0.1, 1.0)
+    scores = {name: (1 - chance) * score for name, score in alone.ranking}
     confidence = 1 - sum(scores.values())
     return replace(
-        message.alone,
+        alone,
         destination=None,
         confidence=confidence,
         ranking=tuple(scores.items()),

@@ -2,6 +2,7 @@
 
 from typing import Any, Generic, TypeVar
 
+from routerchain.core.history import History
 from routerchain.core.router import Question
 
 T = TypeVar("T")
@@ -46,7 +47,19 @@ def turn_key(question: Question, threshold: float, back: int = 0, dropped: int =
     earlier = turns[: max(len(turns) - back, 0)]
     system_prompt, inputs = question.history._opening
     first = inputs[dropped : dropped + 1] if len(earlier) == LOOK_BACK else []
-    setting = (threshold, question.caller, question.session, repr(dict(question.variables)))
+    setting = (threshold, question.caller, question.session, _variables(question))
     said = [text for turn in earlier for text in (turn.input, turn.text)]
     text = turns[-back].input if back else question.text
     return hash((*setting, system_prompt, *first, *said, text))
+
+
+def _variables(question: Question) -> str:
+    """A chain's inputs include the message and the history, which are new at every turn."""
+    history = question.variables.get("history")
+
+    def is_of_this_turn(value: object) -> bool:
+        if isinstance(value, str) and value == question.text:
+            return True
+        return value is history or isinstance(value, History)
+
+    return repr({k: v for k, v in question.variables.items() if not is_of_this_turn(v)})

@@ -1,28 +1,27 @@
-"""What a message does in a conversation, judged by its wording and whatever its subject."""
+"""What a message does in a conversation, judged by its wording and whatever its subject.
 
+This is a linear model of the message's words and its embedding. `moves.npz` has its weights for the
+words alone and for each built-in encoder, which `benchmarks/conversations/fit.py` fits.
+"""
+
+import math
 import tomllib
 from functools import cache
 from importlib.resources import files
-from itertools import chain, islice, zip_longest
+from itertools import chain, pairwise
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
-from routerchain.catalog import Catalog
-from routerchain.classifier.arrays import Floats, dots
+from routerchain.classifier.arrays import Floats
 from routerchain.classifier.encoder import Encoder
-from routerchain.classifier.examples import background
-from routerchain.classifier.features import PointIndex, Space, extract_features
-from routerchain.classifier.lexical import Vocabulary, count_terms
 from routerchain.classifier.ridge import fit_ridge
-from routerchain.classifier.scoring import kernel
+from routerchain.core.terms import words_of
 
-_CATALOG_EXAMPLES = 100
-_LEAST_REQUEST_CHARACTERS = 23
-# An encoder's last pooling is of a middle layer, which says most about wording.
-_POOLING_WEIGHTS = (0.5, 0.5, 1.0)
-_LEXICAL_SHARE = 0.3
-_RIDGE = 0.3
+SLOTS = 16384
+"""Words and pairs of words are hashed to this many weights."""
+_RIDGE = 0.5
 
 
 class Move(NamedTuple):
@@ -34,45 +33,59 @@ class Move(NamedTuple):
     returns: float
 
 
+class Linear(NamedTuple):
+    """Each array has a column for each move."""
+
+    base: Floats
+    words: Floats
+    dense: Floats
+
+    def of_words(self, slots: list[int]) -> Floats:
+        scores: Floats = self.base + self.words[slots].sum(axis=0) / math.sqrt(len(slots))
+        return scores
+
+
+class Moves:
+    def __init__(self, encoder: Encoder) -> None:
+        self._rough = _stored("words")
+        self._fine = _stored(encoder.name) if encoder.name else _adapted(self._rough, encoder)
+
+    def of(self, text: str, poolings: Floats | None, coverage: float) -> Move:
+        """A text that hasn't been embedded has no `poolings`, and is judged by its words."""
+        slots = slots_of(text)
+        scores = self._rough.of_words(slots)
+        if poolings is not None:
+            fine = self._fine.of_words(slots) + poolings.ravel() @ self._fine.dense
+            scores += coverage * (fine - scores)
+        return Move(*scores.tolist())
+
+
+def slots_of(text: str) -> list[int]:
+    words = words_of(text)
+    terms = dict.fromkeys([*words, *map(" ".join, pairwise(["", *words, ""]))])
+    return [crc32(term.encode()) % SLOTS for term in terms]
+
+
 @cache
 def lines_by_move() -> dict[str, list[str]]:
     return tomllib.loads(files(__package__).joinpath("moves.toml").read_text("utf-8"))
 
 
-class Moves:
-    """Kernel ridge regression from a message's features to its move."""
-
-    def __init__(self, catalog: Catalog, encoder: Encoder) -> None:
-        groups = [lines_by_move()[move] for move in Move._fields]
-        groups[0] = groups[0] + _first_messages(catalog)
-        texts = list(chain(*groups))
-        poolings = encoder.cached_embeddings(texts)
-        weights = np.array(_POOLING_WEIGHTS[-poolings.shape[1] :], np.float32)
-        self._encoder = encoder
-        self._vocabulary = Vocabulary.fit([count_terms(text) for text in texts])
-        self._space = Space(poolings.mean(axis=0), weights, _LEXICAL_SHARE)
-        points = [
-            self._space.place(extract_features(text, own, encoder, self._vocabulary))
-            for text, own in zip(texts, poolings, strict=True)
-        ]
-        self._lines = PointIndex.build(points, len(self._vocabulary.hashes))
-        targets = np.eye(len(groups)).repeat([len(group) for group in groups], axis=0)
-        fit = fit_ridge(kernel(self._lines.similarity_table(points)), targets, _RIDGE)
-        self._weights = fit.weights.T.astype(np.float32, order="C")
-
-    def of(self, text: str, poolings: Floats | None) -> Move:
-        """A text that the encoder can't read has no `poolings`."""
-        poolings = self._space.centre if poolings is None else poolings
-        point = self._space.place(extract_features(text, poolings, self._encoder, self._vocabulary))
-        return Move(*dots(self._weights, kernel(self._lines.similarities(point))).tolist())
+@cache
+def _stored(name: str) -> Linear:
+    with files(__package__).joinpath("moves.npz").open("rb") as file, np.load(file) as arrays:
+        return Linear(*(arrays[f"{name}.{part}"].astype(np.float32) for part in Linear._fields))
 
 
-def _first_messages(catalog: Catalog) -> list[str]:
-    """Requests that the classifier has embedded already: the catalog's, and unrelated ones."""
-    from_each_in_turn = chain(*zip_longest(*(expert.examples for expert in catalog.values())))
-    unrelated = [
-        text
-        for text in chain(*background())
-        if len(text) >= _LEAST_REQUEST_CHARACTERS or not text.isascii()
-    ]
-    return [*islice(filter(None, from_each_in_turn), _CATALOG_EXAMPLES), *unrelated]
+def _adapted(rough: Linear, encoder: Encoder) -> Linear:
+    """For any other encoder: the mean of the words' model and one fitted here, to a few lines."""
+    groups = [lines_by_move()[move] for move in Move._fields]
+    targets = np.eye(len(groups), dtype=np.float32).repeat(list(map(len, groups)), axis=0)
+    vectors = encoder.cached_embeddings(list(chain(*groups))).reshape(len(targets), -1)
+    centre, usual = vectors.mean(axis=0), targets.mean(axis=0)
+    offsets = vectors - centre
+    kernel = offsets @ offsets.T
+    ridge = _RIDGE * max(float(kernel.diagonal().mean()), 1e-9)
+    dense = offsets.T @ fit_ridge(kernel, targets - usual, ridge).weights
+    parts = rough.base + usual - centre @ dense, rough.words, dense
+    return Linear(*((part / 2).astype(np.float32) for part in parts))

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice
 from statistics import fmean
+from typing import NamedTuple
 
 import regex
 
 from routerchain.catalog import Catalog
 from routerchain.classifier import Classifier
+from routerchain.classifier.arrays import Floats
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.features import Embedded, embed_missing
 from routerchain.classifier.passages import WHOLE_CHARACTERS, split_passages
-from routerchain.core.decision import Decision
+from routerchain.classifier.subjects import Subjects
 from routerchain.core.history import Turn
 from routerchain.core.reasoning import split_reasoning
 from routerchain.core.text import clip, well_formed
-from routerchain.routing.conversations.belief import Answer, Message
 from routerchain.routing.conversations.memory import Recent
 from routerchain.routing.conversations.moves import Move, Moves
 from routerchain.routing.conversations.sketches import Sketch, Sketcher
@@ -25,87 +26,114 @@ _EXPERTS_SAMPLED = 20
 _REMEMBERED = 2048
 _MESSAGE_CHARACTERS = 600
 _ANSWER_CHARACTERS = 240
-_ENCODED_BYTES = 90
-"""Of an answer. That is about as many tokens in any script, and as many as a question has."""
 _CLOSING_CHARACTERS = 200
 _QUESTION_MARK = regex.compile(r"[?؟](?![a-z]+=)|？")  # but not the one in a URL
+
+
+class Wording(NamedTuple):
+    """What the encoder makes of a message."""
+
+    move: Move
+    vector: Floats | None
+    """Where it lies among the experts' subjects, if it was embedded."""
+    asks: bool
+    coverage: float
+    foreignness: float
+    """How much less of it the encoder covers than of the catalog."""
+
+
+class Answer(NamedTuple):
+    sketch: Sketch
+    asks: bool
+
+
+class Exchange(NamedTuple):
+    """An earlier turn, whose texts are read only if they are asked for."""
+
+    turn: Turn
+    expert: str | None
+    """None also where that isn't known."""
+    reader: "Reader"
+    embedded: Embedded
+
+    @property
+    def question(self) -> Sketch:
+        return self.reader.sketch(self.turn.input, self.embedded)
+
+    @property
+    def answer(self) -> Answer:
+        return self.reader.answer(self.turn.text, self.embedded)
+
+    @property
+    def move(self) -> Move:
+        return self.reader.move(self.turn.input, self.embedded)
 
 
 class Reader:
     """What it keeps of a text depends on that text alone, so all users can share it."""
 
-    def __init__(self, catalog: Catalog, encoder: Encoder) -> None:
-        self._catalog, self._encoder = catalog, encoder
-        self._known_moves: Recent[Move] = Recent(_REMEMBERED)
-        self._known_sketches: Recent[Sketch] = Recent(_REMEMBERED)
-        self._known_answers: Recent[Answer] = Recent(_REMEMBERED)
-        self._known_decisions: Recent[Decision] = Recent(_REMEMBERED)
+    def __init__(self, catalog: Catalog, encoder: Encoder, classifier: Classifier) -> None:
+        self._catalog, self._encoder, self._classifier = catalog, encoder, classifier
+        self._wordings: Recent[Wording] = Recent(_REMEMBERED)
+        self._sketches: Recent[Sketch] = Recent(_REMEMBERED)
+        self._answers: Recent[Answer] = Recent(_REMEMBERED)
 
     def prefetch(self, text: str, turns: Sequence[Turn], embedded: Embedded) -> None:
         """From a provider, get what a message and its turns need in a single request."""
         if self._sketcher.is_static:
             return
-        new = [turn for turn in turns if not self._known_answers.get(hash(turn.text))]
-        asked = [turn.input for turn in turns if not self._known_sketches.get(hash(turn.input))]
-        texts = [*(clip(each, _MESSAGE_CHARACTERS) for each in asked), *map(_gist, new)]
-        if wanted := [each for each in texts if each.strip()]:
-            texts = list(dict.fromkeys([_head(text), *map(well_formed, wanted)]))
+        asked = [turn.input for turn in turns if not self._sketches.get(hash(turn.input))]
+        answers = [turn.text for turn in turns if not self._answers.get(hash(turn.text))]
+        if wanted := list(filter(str.strip, [*map(_clipped, asked), *map(_gist, answers)])):
+            texts = list(dict.fromkeys([_head(text), *wanted]))
             embedded.update(zip(texts, self._encoder.document_embeddings(texts), strict=True))
+            for turn in turns:  # so that they aren't fetched again
+                self.sketch(turn.input, embedded)
+                self.answer(turn.text, embedded)
 
-    def message(self, text: str, alone: Decision, embedded: Embedded) -> Message:
-        coverage = self._encoder.coverage(_head(text))
-        return Message(
-            alone,
-            self.move(text, embedded),
-            self.sketch(text, embedded),
-            asks(text),
-            coverage,
-            max(self._catalog_coverage - coverage, 0.0),
-        )
+    def wording(self, text: str, embedded: Embedded) -> Wording:
+        """Of a message that has been classified. If that took no embedding, nor does this."""
+        if (wording := self._wordings.get(hash(text))) is None:
+            head = _head(text)
+            coverage = self._encoder.coverage(head)
+            if head != text:
+                embed_missing([head], self._encoder, embedded)
+            poolings = embedded.get(head) if coverage else None
+            move = self.moves.of(head, poolings, coverage)
+            vector = None if poolings is None else self.subjects.vector(poolings, coverage)
+            foreignness = max(self._catalog_coverage - coverage, 0.0)
+            wording = Wording(move, vector, _asks(text), coverage, foreignness)
+            self._wordings.put(hash(text), wording)
+        return wording
 
     def move(self, text: str, embedded: Embedded) -> Move:
-        if (move := self._known_moves.get(hash(text))) is None:
-            head = well_formed(_head(text))
-            embed_missing([head], self._encoder, embedded)
-            move = self._moves.of(head, embedded.get(head))
-            self._known_moves.put(hash(text), move)
-        return move
+        """Of an earlier message. One that another process decided isn't worth embedding."""
+        if wording := self._wordings.get(hash(text)):
+            return wording.move
+        head = _head(text)
+        return self.moves.of(head, embedded.get(head), self._encoder.coverage(head))
 
     def sketch(self, text: str, embedded: Embedded) -> Sketch:
-        if (sketch := self._known_sketches.get(hash(text))) is None:
-            sketch = self._sketcher.of(well_formed(clip(text, _MESSAGE_CHARACTERS)), embedded)
-            self._known_sketches.put(hash(text), sketch)
+        if (sketch := self._sketches.get(hash(text))) is None:
+            sketch = self._sketcher.of(_clipped(text), embedded)
+            self._sketches.put(hash(text), sketch)
         return sketch
 
-    def answer(self, turn: Turn, embedded: Embedded) -> Answer:
-        if (answer := self._known_answers.get(hash(turn.text))) is None:
-            gist = _gist(turn)
-            answer = Answer(self._sketcher.of(gist, embedded), asks(gist), len(gist))
-            self._known_answers.put(hash(turn.text), answer)
+    def answer(self, text: str, embedded: Embedded) -> Answer:
+        if (answer := self._answers.get(hash(text))) is None:
+            gist = _gist(text)
+            answer = Answer(self._sketcher.of(gist, embedded), _asks(gist))
+            self._answers.put(hash(text), answer)
         return answer
-
-    def classified(
-        self, text: str, classifier: Classifier, embedded: Embedded, respell: bool = True
-    ) -> Decision:
-        """What the classifier makes of a bounded part of an earlier text."""
-        text = well_formed(clip(text, WHOLE_CHARACTERS))
-        key = hash((classifier.threshold, respell, text))
-        if (decision := self._known_decisions.get(key)) is None:
-            (decision,) = classifier.decide_many([text], embedded=embedded, respell=respell)
-            self._known_decisions.put(key, decision)
-        return decision
-
-    def classified_answer(self, turn: Turn, classifier: Classifier, embedded: Embedded) -> Decision:
-        """An answer is not respelt: the words that are cut would look like slips."""
-        text = _gist(turn)
-        if self._sketcher.is_static:  # otherwise the whole gist has been embedded already
-            text = text.encode()[:_ENCODED_BYTES].decode(errors="ignore")
-        return self.classified(text, classifier, embedded, respell=False)
 
     # Made on first use, so that a program that has no conversations pays nothing.
     @cached_property
-    def _moves(self) -> Moves:
-        return Moves(self._catalog, self._encoder)
+    def subjects(self) -> Subjects:
+        return Subjects(self._classifier._model.full, list(self._catalog))
+
+    @cached_property
+    def moves(self) -> Moves:
+        return Moves(self._encoder)
 
     @cached_property
     def _catalog_coverage(self) -> float:
@@ -118,16 +146,20 @@ class Reader:
         return Sketcher(self._catalog, self._encoder)
 
 
-def asks(text: str) -> bool:
+def _asks(text: str) -> bool:
     return bool(_QUESTION_MARK.search(text[-_CLOSING_CHARACTERS:]))
 
 
-def _gist(turn: Turn) -> str:
-    return well_formed(clip(split_reasoning(turn.text)[1], _ANSWER_CHARACTERS))
+def _clipped(message: str) -> str:
+    return well_formed(clip(message, _MESSAGE_CHARACTERS))
+
+
+def _gist(answer: str) -> str:
+    return well_formed(clip(split_reasoning(answer)[1], _ANSWER_CHARACTERS))
 
 
 def _head(text: str) -> str:
     """All of a short message, or the start of a long one: a text that the classifier embeds."""
-    if len(text) <= WHOLE_CHARACTERS:
-        return text
-    return split_passages(text.lstrip()[: 2 * WHOLE_CHARACTERS])[0]
+    if len(text) > WHOLE_CHARACTERS:
+        text = split_passages(text.lstrip()[: 2 * WHOLE_CHARACTERS])[0]
+    return well_formed(text)

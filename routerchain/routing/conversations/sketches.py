@@ -22,17 +22,19 @@ _LEAST_WEIGHT = 0.01
 
 class Sketch(NamedTuple):
     dense: Floats
-    terms: dict[int, float]
-    """The weight of each term, by its hash. Both parts have unit length."""
+    words: dict[int, float]
+    """The weight of each word, by its stem's hash. Both parts have unit length."""
     mentions: dict[str, float]
     """How strongly the text has each expert's own words."""
+    familiarity: float
+    """The share of its words that the catalog has. In another language, it mentions no expert."""
 
     def nearness(self, other: "Sketch") -> float:
         return float(self.dense @ other.dense)
 
     def overlap(self, other: "Sketch") -> float:
-        shared = self.terms.keys() & other.terms.keys()
-        return math.fsum([self.terms[term] * other.terms[term] for term in shared])
+        shared = self.words.keys() & other.words.keys()
+        return math.fsum([self.words[word] * other.words[word] for word in shared])
 
 
 class Sketcher:
@@ -45,12 +47,14 @@ class Sketcher:
             vectors = encoder.encode_cached(background()[0])
         self._centre = vectors.mean(axis=0)
         everyday = chain(*background(), *lines_by_move().values())
-        self._counts = Counter(term for text in everyday for term in set(terms_of(text)))
-        self._experts_by_stem = _experts_by_stem(Examples.of(catalog))
+        self._everyday = Counter(stem for text in everyday for stem in stems_of(terms_of(text)))
+        self._experts_by_stem = _experts_by_stem(Examples.of(catalog), self._everyday)
 
     def of(self, text: str, embedded: Embedded) -> Sketch:
-        terms = terms_of(text)
-        return Sketch(self._dense(text, embedded), self._weighed(terms), self._mentions(terms))
+        stems = stems_of(terms_of(text))
+        known = sorted(stems & self._experts_by_stem.keys())
+        dense, familiarity = self._dense(text, embedded), len(known) / max(len(stems), 1)
+        return Sketch(dense, self._weighed(stems), self._mentions(known), familiarity)
 
     def _dense(self, text: str, embedded: Embedded) -> Floats:
         coverage = self._encoder.coverage(text) if text.strip() else 0.0
@@ -63,33 +67,34 @@ class Sketcher:
             vector = embedded[text][0]
         return unit(vector - self._centre) * coverage
 
-    def _weighed(self, terms: list[str]) -> dict[int, float]:
-        """A term counts for less the more everyday texts have it."""
-        weights = {hash(term): 1 / (1 + self._counts.get(term, 0)) for term in terms}
+    def _weighed(self, stems: frozenset[str]) -> dict[int, float]:
+        """A word counts for less the more everyday texts have it."""
+        weights = {hash(stem): 1 / (1 + self._everyday.get(stem, 0)) for stem in sorted(stems)}
         length = math.hypot(*weights.values())
-        return {term: weight / length for term, weight in weights.items()}
+        return {stem: weight / length for stem, weight in weights.items()}
 
-    def _mentions(self, terms: list[str]) -> dict[str, float]:
+    def _mentions(self, stems: list[str]) -> dict[str, float]:
         totals: dict[str, float] = {}
-        for stem in sorted(stems_of(terms) & self._experts_by_stem.keys()):
+        for stem in stems:
             for name, weight in self._experts_by_stem[stem]:
                 totals[name] = totals.get(name, 0.0) + weight
         return {name: math.sqrt(total) for name, total in totals.items()}
 
 
-def _experts_by_stem(examples: Examples) -> dict[str, list[tuple[str, float]]]:
+def _experts_by_stem(
+    examples: Examples, everyday: Counter[str]
+) -> dict[str, list[tuple[str, float]]]:
     """A word tells of an expert if many of its texts have it, and few others or everyday ones."""
     sizes = Counter(row.label for row in examples.rows)
-    rates: defaultdict[str, Counter[int]] = defaultdict(Counter)
+    counts_by_stem: defaultdict[str, Counter[int]] = defaultdict(Counter)
     for text, label, _ in examples.rows:
         for stem in stems_of(terms_of(text)):
-            rates[stem][label] += 1
-    everyday = Counter(stem for text in chain(*background()) for stem in stems_of(terms_of(text)))
-    table = defaultdict(list)
-    for stem, counts in rates.items():
+            counts_by_stem[stem][label] += 1
+    table: dict[str, list[tuple[str, float]]] = {stem: [] for stem in counts_by_stem}
+    for stem, counts in counts_by_stem.items():
         total = sum(count / sizes[label] for label, count in counts.items())
         for label, count in counts.items():
             weight = (count / sizes[label]) ** 2 / total / (1 + everyday[stem])
             if weight >= _LEAST_WEIGHT and (name := examples.destinations[label]) is not None:
                 table[stem].append((name, weight))
-    return dict(table)
+    return table

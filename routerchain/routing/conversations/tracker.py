@@ -7,13 +7,16 @@ from routerchain.catalog import Catalog
 from routerchain.classifier import Classifier
 from routerchain.classifier.encoder import Encoder
 from routerchain.classifier.features import Embedded
+from routerchain.classifier.passages import WHOLE_CHARACTERS
 from routerchain.core.decision import Decision
 from routerchain.core.history import Turn
 from routerchain.core.router import Question
+from routerchain.core.text import clip, well_formed
 from routerchain.routing.conversations.belief import Weights
 from routerchain.routing.conversations.conversation import Conversation, Routed
 from routerchain.routing.conversations.memory import LOOK_BACK, Recent, turn_key
 from routerchain.routing.conversations.reading import Reader
+from routerchain.routing.doubts import doubted
 from routerchain.routing.keywords import Keywords
 
 _REMEMBERED_DECISIONS = 10_000
@@ -30,9 +33,12 @@ class Tracker:
     """A client's messages carry no decisions. Those made here are remembered, and any others are
     made again."""
 
-    def __init__(self, catalog: Catalog, encoder: Encoder, keywords: Keywords) -> None:
+    def __init__(
+        self, catalog: Catalog, encoder: Encoder, classifier: Classifier, keywords: Keywords
+    ) -> None:
         self.weights = Weights.load()
-        self._catalog, self._keywords, self._reader = catalog, keywords, Reader(catalog, encoder)
+        self._catalog, self._keywords = catalog, keywords
+        self._reader = Reader(catalog, encoder, classifier)
         self._decisions: Recent[_Kept] = Recent(_REMEMBERED_DECISIONS)
 
     def prefetch(self, question: Question, embedded: Embedded) -> None:
@@ -42,17 +48,15 @@ class Tracker:
         self, question: Question, alone: Decision, classifier: Classifier, embedded: Embedded
     ) -> Decision:
         """The decision for a question in its conversation, given the one for it `alone`."""
+        conversation = Conversation(self._catalog, self._reader, self.weights, classifier, embedded)
+        if conversation.stands_alone(question.text, alone):
+            return alone
         turns, threshold = question.history._as_given(LOOK_BACK), classifier.threshold
         known = self._recalled(question, turns, threshold)
-        # What came before a known expert's turn can't change the topic, so it isn't decided again.
-        start = max((i for i, r in enumerate(known) if r and r.decision.destination), default=0)
-
-        conversation = Conversation(
-            self._catalog, self._reader, self.weights, classifier, self._keywords, embedded
-        )
+        lost = self._lost(question.text, turns, known, conversation)
         for index, (turn, routed) in enumerate(zip(turns, known, strict=True)):
-            if routed is None and index >= start and turn.input.strip():
-                routed = conversation.route_again(turn.input)
+            if index in lost:
+                routed = self._route_again(turn.input, lost[index], conversation)
                 self._keep(question, threshold, routed, back=len(turns) - index)
             conversation.add(turn, routed)
         routed = conversation.route(question.text, alone)
@@ -72,16 +76,46 @@ class Tracker:
     def _recalled(
         self, question: Question, turns: tuple[Turn, ...], threshold: float
     ) -> list[Routed | None]:
+        """Each turn's stored decision, or else the one that was remembered for it."""
         known: list[Routed | None] = []
         key = None
         for back, turn in enumerate(reversed(turns), 1):
-            kept = _Kept(Routed(turn.decision), None) if turn.decision else None
-            if kept is None:
-                key = turn_key(question, threshold, back) if key is None else key
-                kept = self._decisions.get(key) or self._decisions.get(~key)
-            routed, key = kept or (None, None)
-            known.append(routed)
+            key = turn_key(question, threshold, back) if key is None else key
+            routed, key = self._decisions.get(key) or self._decisions.get(~key) or (None, None)
+            known.append(Routed(turn.decision) if turn.decision else routed)
         return known[::-1]
+
+    def _lost(
+        self,
+        text: str,
+        turns: tuple[Turn, ...],
+        known: list[Routed | None],
+        conversation: Conversation,
+    ) -> dict[int, Decision]:
+        """The turns that must be decided again, by their place, and each one's decision alone.
+
+        What came before an expert's topic began matters only to a message that goes back to it.
+        """
+        lost, classifier = {}, conversation.classifier
+        for index, turn in reversed(list(enumerate(turns))):
+            if routed := known[index]:
+                has_begun = routed.decision.destination is not None
+            elif (said := turn.input).strip():
+                texts = [well_formed(clip(said, WHOLE_CHARACTERS))]
+                (alone,) = classifier.decide_many(texts, embedded=conversation.embedded)
+                lost[index] = doubted(said, alone, self._catalog, classifier)
+                has_begun = conversation.opens_a_topic(said, lost[index])
+            else:
+                continue
+            if has_begun and not conversation.goes_back(text):
+                break
+        return lost
+
+    def _route_again(self, text: str, alone: Decision, conversation: Conversation) -> Routed:
+        if self._keywords and (matched := self._keywords.decide(text)).sure:
+            return Routed(matched)
+        decision, is_guess = conversation.route(text, alone)
+        return Routed(decision, is_guess or not decision.sure)
 
     def _keep(self, question: Question, threshold: float, routed: Routed, back: int = 0) -> _Kept:
         is_first = len(question.history._as_given(back + 1)) == back

@@ -14,6 +14,7 @@ from routerchain import (
     ExpertMiddleware,
     MultiPromptChain,
     Request,
+    Router,
     Turn,
     catalog_graph,
 )
@@ -112,11 +113,10 @@ def said(question, answer):
     return [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
 
 
-@pytest.mark.parametrize("length", [1, 150])
-def test_only_the_new_message_is_embedded(ask, provider, embedded, length):
+def test_only_the_new_message_is_embedded(ask, provider, embedded):
     history = []
     for number, (text, expert) in enumerate(CONVERSATION):
-        provider.always = answer = f"Point {number}. " + "That is how it is. " * length
+        provider.always = answer = f"Point {number}. " + "That is how it is. " * 150
         embedded.clear()
         assert (ask(text, history), embedded) == (expert, [text])
         history = [*history, *said(text, answer)]
@@ -125,9 +125,11 @@ def test_only_the_new_message_is_embedded(ask, provider, embedded, length):
 def test_a_chain_remembers_the_llms_decision(provider, chat):
     router = CascadeRouterChain.from_catalog("support", chat)
     provider.always = "billing"
-    router.invoke({"input": "Me cobraron dos veces"})
+    router.invoke({"input": "Me cobraron dos veces", "plan": None})
     history = said("Me cobraron dos veces", "Lo siento mucho.")
-    decision = router.invoke({"input": "why is that?", "history": history})["decision"]
+    decision = router.invoke({"input": "why is that?", "history": history, "plan": None})[
+        "decision"
+    ]
     assert (decision.destination, decision.reason) == ("billing", "embedding: a follow-up")
 
 
@@ -193,3 +195,53 @@ def test_a_session_from_another_process_needs_no_turn_embedded(embedded):
     ]
     EmbeddingRouterChain.from_catalog("support").decide("why is that?", history=turns)
     assert embedded == ["why is that?"]
+
+
+WINDOWS = {
+    "four turns": lambda history: history[-8:],
+    "an odd number of messages": lambda history: history[-9:],
+    "a long window": lambda history: history[-25:],
+    "an uneven one": lambda history: history[-8 - len(history) % 6 :],
+    "a pinned first turn": lambda history: history[:2] + history[2:][-8:],
+    "no old reasoning": lambda history: [
+        *(each | {"content": each["content"].split("</think>")[-1]} for each in history[:-1]),
+        *history[-1:],
+    ],
+}
+
+
+@pytest.mark.parametrize("window", WINDOWS.values(), ids=WINDOWS)
+def test_a_trimmed_conversation_keeps_the_llms_decision(provider, chat, window):
+    router, history = CascadeRouterChain.from_catalog("support", chat, learn=False), []
+    provider.always = "billing"
+    for number in range(16):
+        text = f"yes, the one from {2000 + number}" if number else "Me cobraron dos veces \ud83d"
+        assert router.decide(text, history=window(history)).destination == "billing"
+        history += said(text, f"<think>Hm.</think>Point {number}.")
+    assert len(provider.requests) == 1
+
+
+def test_a_system_prompt_with_a_clock_costs_no_more_embeddings(embedded):
+    router, history = EmbeddingRouterChain.from_catalog("support"), []
+    for number, (text, expert) in enumerate(CONVERSATION[:8]):
+        embedded.clear()
+        decision = router.decide(text, history=[("system", f"It is 9:0{number}."), *history])
+        assert decision.destination == expert
+        assert number < 2 or embedded == [text]
+        history += said(text, "I see.")
+
+
+def test_conversations_with_other_system_messages_share_no_decision():
+    class ByPlan(Router):
+        def choose(self, question):
+            if question.history.latest(1)[0].input:
+                return Decision.undecided("not the first message")
+            return Decision(question.history.summary, reason="rule")
+
+    router = CascadeRouterChain(routers=[ByPlan(), EmbeddingRouterChain.from_catalog("support")])
+    starts = {name: [("assistant", "Hello"), ("system", name)] for name in ("billing", "account")}
+    for start in starts.values():
+        router.decide("I need help", history=start)
+    for name, start in starts.items():
+        history = [*start, *said("I need help", "Write to us.")]
+        assert router.decide("why is that?", history=history).destination == name

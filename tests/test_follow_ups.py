@@ -90,7 +90,11 @@ def test_a_run_of_follow_ups_stays(support, history):
     assert support.decide("what then?", history=history(INVOICE, *run)).destination == "billing"
 
 
-@pytest.mark.parametrize("answer", ["I see.", "That is how it is. " * 100], ids=["short", "long"])
+@pytest.mark.parametrize(
+    "answer",
+    ["I see.", "That is how it is. " * 100, "Here is more detail. Would you like anything else?"],
+    ids=["short", "long", "a stock phrase"],
+)
 def test_a_run_of_follow_ups_does_not_wear_the_topic_away(support, history, answer):
     run = [(f"what about the one from {year}?", "billing", answer) for year in range(2010, 2022)]
     assert {made.destination for made in play(support, [INVOICE, *run], history)} == {"billing"}
@@ -260,6 +264,11 @@ def test_an_answer_recovers_the_topic_after_a_miss(travel):
 )
 def test_a_return_to_an_earlier_topic(support, history, text):
     assert support.decide(text, history=history(INVOICE, CRASH)).destination == "billing"
+
+
+def test_a_return_from_small_talk_to_the_only_topic(support, history):
+    decision = support.decide("anyway, back to my question", history=history(INVOICE, THANKS))
+    assert decision.destination == "billing"
 
 
 SPANISH = ("Me cobraron dos veces", "billing", "Lo siento mucho.")

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 from routerchain import limits
 from routerchain.answering.request import Answer, Request
 from routerchain.core.errors import InputError
-from routerchain.core.history import RECENT_TURNS, History, Turn
+from routerchain.core.history import TURNS_READ_AT_ONCE, History, Turn
 from routerchain.core.loop import on_shared_loop
 from routerchain.core.steps import Call, Steps, in_time, threaded
 
@@ -41,7 +41,7 @@ def state(status: str, session: str | None, expert: str | None) -> dict[str, Any
 
 def since_the_last(history: History) -> History:
     """What a router reads. A message after a hand-off mustn't follow its topic back to a person."""
-    turns = history._as_given(RECENT_TURNS)
+    turns = history._as_given(TURNS_READ_AT_ONCE)
     ends = [place for place, turn in enumerate(turns) if turn.handoff == "ended"]
     return History(turns[ends[-1] + 1 :]) if ends else history
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any, Literal
 
 from routerchain.core.decision import Decision
@@ -12,10 +12,10 @@ from routerchain.core.errors import InputError, excerpt
 from routerchain.core.reasoning import split_reasoning
 from routerchain.core.text import well_formed
 
-RECENT_TURNS = 22
-"""How many are read at once. No router of ours looks further back."""
+TURNS_READ_AT_ONCE = 22
+"""No router of ours looks further back."""
 
-_OPENING_MESSAGES = 6
+_END_MESSAGES = 12
 _ROLES = {
     **dict.fromkeys(["user", "human"], "user"),
     **dict.fromkeys(["assistant", "ai"], "assistant"),
@@ -91,8 +91,8 @@ class History:
     # A router reads only the end of a conversation, so the rest is read when it is asked for.
     def __init__(self, turns: Iterable[Turn] = (), summary: str = "") -> None:
         self._said: tuple[Any, ...] = tuple(turns)
-        self._summary = well_formed(summary)
-        self._recent = tuple(islice(_last_first(self._said), RECENT_TURNS))
+        self._summary = well_formed(summary or "")
+        self._recent = tuple(islice(_last_first(self._said), TURNS_READ_AT_ONCE))
 
     @classmethod
     def of(cls, value: Any) -> "History":
@@ -123,17 +123,22 @@ class History:
 
     def _as_given(self, count: int) -> tuple[Turn, ...]:
         """`latest`, for a reader who needs few of the texts, and cleans those."""
-        is_read = count <= RECENT_TURNS or len(self._recent) < RECENT_TURNS
+        is_read = count <= TURNS_READ_AT_ONCE or len(self._recent) < TURNS_READ_AT_ONCE
         turns = self._recent[:count] if is_read else tuple(islice(_last_first(self._said), count))
         return turns[::-1]
 
     @cached_property
-    def _opening(self) -> tuple[str, list[str]]:
-        """What comes before the first turn, and the user's first few messages."""
-        start = list(map(_role_and_text, self._said[:_OPENING_MESSAGES]))
-        notes = [text for _, text in takewhile(lambda message: message[0] == "system", start)]
-        inputs = [text for role, text in start if role in ("user", "turn")]
-        return self._summary or "\n".join(notes), inputs
+    def _setting(self) -> tuple[frozenset[str], str]:
+        """The summary and the system messages near either end, and the user's first message."""
+        ends = self._said[:_END_MESSAGES] + self._said[-_END_MESSAGES:]
+        messages = list(map(_role_and_text, ends))
+        notes = {self._summary, *(text for role, text in messages if role == "system")}
+        return frozenset(notes), next(
+            (text for role, text in messages if role in ("user", "turn")), ""
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return History, (self.turns, self.summary)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, History):

@@ -15,6 +15,7 @@ from routerchain.core.decision import Decision
 from routerchain.core.errors import InputError
 from routerchain.core.history import History, Turn
 from routerchain.core.router import Question
+from routerchain.core.text import clip
 from routerchain.limits import checked_question
 from routerchain.models.messages import text_of
 from routerchain.sessions.window import Window
@@ -23,9 +24,9 @@ logger = logging.getLogger("routerchain.handoff")
 
 # Nothing here summarises, so this keeps more turns than a session does, in the same space.
 _FOR_EXPERTS = Window(turns=50, characters=24_000)
-_ROUTERS_TURNS = 10
-_FOR_ROUTERS = Window(turns=2, characters=4_800)
-"""Each turn is held to half of this, so that long answers don't push earlier topics out."""
+_FOR_ROUTERS = Window(turns=10, characters=24_000)
+_ANSWER_FOR_ROUTERS = 1_200
+"""Its characters. Whole answers would push earlier topics out of the window."""
 _MESSAGES_A_TURN = 4  # with one tool call
 
 
@@ -65,7 +66,10 @@ class Conversation:
 
     def question(self, previous: Mapping[str, Any] | None = None) -> Question:
         """`previous` is the stored decision of the turn before, which a follow-up may keep."""
-        turns = list(map(_FOR_ROUTERS.shorten, self._turns(_ROUTERS_TURNS)))
+        recent = self._turns(_FOR_ROUTERS.turns)
+        turns = _FOR_ROUTERS.latest(
+            [replace(t, text=clip(t.text, _ANSWER_FOR_ROUTERS)) for t in recent]
+        )
         if previous and turns:
             turns[-1] = replace(turns[-1], decision=Decision.from_dict(dict(previous)))
         return Question(self.text, History(turns))

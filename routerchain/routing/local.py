@@ -54,10 +54,13 @@ class LocalRouter(Router):
         texts = [question.text for question in questions]
         explain = any(question.explain for question in questions)
         decisions = self.classifier.decide_many(texts, explain=explain, embedded=embedded)
-        return [
-            doubted(text, decision, self.catalog, self.classifier)
-            for text, decision in zip(texts, decisions, strict=True)
-        ]
+        return list(map(self._doubted, questions, decisions))
+
+    def _doubted(self, question: Question, decision: Decision) -> Decision:
+        decision = doubted(question.text, decision, self.catalog, self.classifier)
+        if _has_turns(question):
+            self.tracker.remember_alone(question.text, decision, self.classifier.threshold)
+        return decision
 
     def in_conversation(self, question: Question, alone: Decision, embedded: Embedded) -> Decision:
         """Revise a decision made on the question's own words, whoever made it. It blocks."""

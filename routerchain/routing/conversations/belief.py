@@ -16,7 +16,7 @@ from typing import NamedTuple, Self
 
 from routerchain.classifier.arrays import Floats
 from routerchain.core.decision import Decision
-from routerchain.routing.conversations.reading import Answer, Exchange, Wording
+from routerchain.routing.conversations.reading import Exchange, Wording
 from routerchain.routing.conversations.sketches import Sketch
 
 CANDIDATES = 5
@@ -93,12 +93,14 @@ def answer_options(before: Belief, earlier: Sequence[Exchange], opened: float) -
     return options
 
 
-def confirmed(belief: Belief, expert: str | None, answer: Answer) -> Belief:
+def confirmed(belief: Belief, expert: str | None, earlier: Sequence[Exchange]) -> Belief:
     """Sharpened, if an expert has answered and nothing speaks against it.
 
     Every message leaves some doubt, and a long run of bare follow-ups would wear the topic away.
     """
-    rivals = (strength for name, strength in answer.sketch.mentions.items() if name != expert)
+    *_, usual, last = {}, *(turn.answer.sketch.mentions for turn in earlier[-2:])
+    # What every answer says, such as an offer of more help, is no news.
+    rivals = (strength - usual.get(name, 0.0) for name, strength in last.items() if name != expert)
     is_likeliest = expert is not None and expert == max(belief, key=belief.__getitem__)
     if not is_likeliest or max(rivals, default=0.0) > _FAINT_MENTION:
         return belief
@@ -153,6 +155,7 @@ def _opening(belief: Belief, message: Message, earlier: Sequence[Exchange]) -> I
         else:
             clues = {
                 "alone": math.log(chance + 0.003),
+                "alone_beyond_doubt": -math.log(1.01 - chance) * (1 - belief.get(name, 0.0)),
                 "alone_as_opening": chance * move.opens,
                 "mentioned": mentions.get(name, 0.0),
                 "mentioned_by_answer": last.sketch.mentions.get(name, 0.0),

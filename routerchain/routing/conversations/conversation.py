@@ -23,6 +23,7 @@ from routerchain.routing.conversations.reading import Exchange, Reader
 SURE = 0.8
 
 _FOLLOW_UP = "embedding: a follow-up"
+_SMALL_TALK = "embedding: small talk"
 _LOCAL_REASONS = ("embedding", "learned")
 _STANDS_ALONE = 0.9
 # Bars for a message's moves.
@@ -111,6 +112,8 @@ class Conversation:
         """Small talk doesn't, nor does a follow-up that the default took in an expert's place."""
         if decision.destination or decision.reason == _FOLLOW_UP:
             return True
+        if decision.reason == _SMALL_TALK:
+            return False
         move = self._exchanges[index].move
         was_new = decision.reason.startswith(_LOCAL_REASONS) and _FOLLOW_UP not in decision.reason
         return move.chats <= _CHATS and (was_new or index == 0 or move.opens > move.continues)
@@ -123,7 +126,7 @@ class Conversation:
         belief = dict.fromkeys([option.destination for option in options], 0.0)
         for option, chance in zip(options, self.weights.chances(options), strict=True):
             belief[option.destination] += chance
-        return confirmed(belief, earlier.destination, self._exchanges[index].answer)
+        return confirmed(belief, earlier.destination, self._exchanges[: index + 1])
 
     def _weigh(self, message: Message, belief: Belief) -> Decision:
         alone, centres = message.alone, self.reader.subjects.centres
@@ -151,8 +154,12 @@ class Conversation:
         return replace(decision, stands_alone=stands_alone)
 
     def _going_back(self, message: Message, current: str | None) -> Decision | None:
-        """To the earlier expert that the message hints at, or else to the one before this."""
-        alone, earlier = message.alone, [name for name in self._experts() if name != current]
+        """To the earlier expert that the message hints at, or else to the one before this.
+
+        If only one has answered, the user is coming back to it from small talk.
+        """
+        alone, experts = message.alone, self._experts()
+        earlier = [name for name in experts if name != current] or experts
         returns = message.wording.move.returns
         is_elsewhere = alone.destination not in (None, *earlier)
         if not earlier or (is_elsewhere and alone.confidence > returns):
@@ -207,7 +214,7 @@ def _small_talk(message: Message) -> Decision:
         destination=None,
         confidence=confidence,
         ranking=tuple(scores.items()),
-        reason="embedding: small talk",
+        reason=_SMALL_TALK,
         sure=chance >= 0.9,
         stands_alone=False,
     )

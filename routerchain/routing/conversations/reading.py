@@ -66,7 +66,8 @@ class Exchange(NamedTuple):
 
     @property
     def move(self) -> Move:
-        return self.reader.move(self.turn.input, self.embedded)
+        """By its words alone: an earlier message isn't worth embedding again."""
+        return self.reader.moves.of(_head(self.turn.input), None, 0.0)
 
 
 class Reader:
@@ -85,7 +86,7 @@ class Reader:
         asked = [turn.input for turn in turns if not self._sketches.get(hash(turn.input))]
         answers = [turn.text for turn in turns if not self._answers.get(hash(turn.text))]
         if wanted := list(filter(str.strip, [*map(_clipped, asked), *map(_gist, answers)])):
-            texts = list(dict.fromkeys([_head(text), *wanted]))
+            texts = list(dict.fromkeys([_head(text), _clipped(text), *wanted]))
             embedded.update(zip(texts, self._encoder.document_embeddings(texts), strict=True))
             for turn in turns:  # so that they aren't fetched again
                 self.sketch(turn.input, embedded)
@@ -106,12 +107,9 @@ class Reader:
             self._wordings.put(hash(text), wording)
         return wording
 
-    def move(self, text: str, embedded: Embedded) -> Move:
-        """Of an earlier message. One that another process decided isn't worth embedding."""
-        if wording := self._wordings.get(hash(text)):
-            return wording.move
-        head = _head(text)
-        return self.moves.of(head, embedded.get(head), self._encoder.coverage(head))
+    def has_read(self, text: str) -> bool:
+        """Whether a message's `wording` is at hand, and so needs no embedding."""
+        return self._wordings.get(hash(text)) is not None
 
     def sketch(self, text: str, embedded: Embedded) -> Sketch:
         if (sketch := self._sketches.get(hash(text))) is None:

@@ -1,7 +1,6 @@
 """Following a conversation from turn to turn, whether or not its decisions were stored."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 from routerchain.catalog import Catalog
 from routerchain.classifier import Classifier
@@ -14,19 +13,13 @@ from routerchain.core.router import Question
 from routerchain.core.text import clip, well_formed
 from routerchain.routing.conversations.belief import Weights
 from routerchain.routing.conversations.conversation import Conversation, Routed
-from routerchain.routing.conversations.memory import LOOK_BACK, Recent, turn_key
+from routerchain.routing.conversations.memory import LOOK_BACK, Memory, Recent
 from routerchain.routing.conversations.reading import Reader
 from routerchain.routing.doubts import doubted
 from routerchain.routing.keywords import Keywords
 
 _REMEMBERED_DECISIONS = 10_000
-_LEAST_WINDOW = 4
-
-
-class _Kept(NamedTuple):
-    routed: Routed
-    previous: int | None
-    """The key of the turn before."""
+_REMEMBERED_TEXTS = 2048
 
 
 class Tracker:
@@ -39,7 +32,8 @@ class Tracker:
         self.weights = Weights.load()
         self._catalog, self._keywords = catalog, keywords
         self._reader = Reader(catalog, encoder, classifier)
-        self._decisions: Recent[_Kept] = Recent(_REMEMBERED_DECISIONS)
+        self._decisions: Memory[Routed] = Memory(_REMEMBERED_DECISIONS)
+        self._lone_decisions: Recent[Decision] = Recent(_REMEMBERED_TEXTS)
 
     def prefetch(self, question: Question, embedded: Embedded) -> None:
         self._reader.prefetch(question.text, question.history._as_given(LOOK_BACK), embedded)
@@ -51,39 +45,33 @@ class Tracker:
         conversation = Conversation(self._catalog, self._reader, self.weights, classifier, embedded)
         if conversation.stands_alone(question.text, alone):
             return alone
-        turns, threshold = question.history._as_given(LOOK_BACK), classifier.threshold
-        known = self._recalled(question, turns, threshold)
+        turns = question.history._as_given(LOOK_BACK)
+        places = self._decisions.places(question, classifier.threshold)
+        known = [Routed(turn.decision) if turn.decision else None for turn in turns]
+        if None in known:
+            remembered = self._decisions.earlier(places, len(turns))
+            known = [stored or other for stored, other in zip(known, remembered, strict=True)]
         lost = self._lost(question.text, turns, known, conversation)
         for index, (turn, routed) in enumerate(zip(turns, known, strict=True)):
             if index in lost:
                 routed = self._route_again(turn.input, lost[index], conversation)
-                self._keep(question, threshold, routed, back=len(turns) - index)
+                self._decisions.keep(places, routed, back=len(turns) - index)
             conversation.add(turn, routed)
-        routed = conversation.route(question.text, alone)
-        if routed.is_guess:
-            self._keep(question, threshold, routed)
-        return routed.decision
+        decision, is_guess = conversation.route(question.text, alone)
+        if is_guess:
+            self._decisions.keep(places, Routed(_without_text(decision), is_guess))
+        return decision
 
     def remember(self, question: Question, decision: Decision, threshold: float) -> None:
         """Keep a question's final decision, for when a client sends the turn back."""
-        kept = self._decisions.get(turn_key(question, threshold))
-        if kept is None or kept.routed.decision != _without_text(decision):
-            kept = self._keep(question, threshold, Routed(decision))
-        if len(question.history._as_given(_LEAST_WINDOW)) == _LEAST_WINDOW:
-            # A client that sends only its latest turns will have dropped the oldest by then.
-            self._decisions.put(~turn_key(question, threshold, dropped=1), kept)
+        places, decision = self._decisions.places(question, threshold), _without_text(decision)
+        if (kept := self._decisions.own(places)) is None or kept.decision != decision:
+            self._decisions.keep(places, Routed(decision))
 
-    def _recalled(
-        self, question: Question, turns: tuple[Turn, ...], threshold: float
-    ) -> list[Routed | None]:
-        """Each turn's stored decision, or else the one that was remembered for it."""
-        known: list[Routed | None] = []
-        key = None
-        for back, turn in enumerate(reversed(turns), 1):
-            key = turn_key(question, threshold, back) if key is None else key
-            routed, key = self._decisions.get(key) or self._decisions.get(~key) or (None, None)
-            known.append(Routed(turn.decision) if turn.decision else routed)
-        return known[::-1]
+    def remember_alone(self, text: str, decision: Decision, threshold: float) -> None:
+        """A conversation whose system prompt has a clock in it is unseen at every turn."""
+        if len(text) <= WHOLE_CHARACTERS:
+            self._lone_decisions.put(hash((threshold, text)), _without_text(decision))
 
     def _lost(
         self,
@@ -96,14 +84,12 @@ class Tracker:
 
         What came before an expert's topic began matters only to a message that goes back to it.
         """
-        lost, classifier = {}, conversation.classifier
+        lost = {}
         for index, turn in reversed(list(enumerate(turns))):
             if routed := known[index]:
                 has_begun = routed.decision.destination is not None
             elif (said := turn.input).strip():
-                texts = [well_formed(clip(said, WHOLE_CHARACTERS))]
-                (alone,) = classifier.decide_many(texts, embedded=conversation.embedded)
-                lost[index] = doubted(said, alone, self._catalog, classifier)
+                lost[index] = self._alone(said, conversation)
                 has_begun = conversation.opens_a_topic(said, lost[index])
             else:
                 continue
@@ -117,12 +103,15 @@ class Tracker:
         decision, is_guess = conversation.route(text, alone)
         return Routed(decision, is_guess or not decision.sure)
 
-    def _keep(self, question: Question, threshold: float, routed: Routed, back: int = 0) -> _Kept:
-        is_first = len(question.history._as_given(back + 1)) == back
-        previous = None if is_first else turn_key(question, threshold, back + 1)
-        kept = _Kept(Routed(_without_text(routed.decision), routed.is_guess), previous)
-        self._decisions.put(turn_key(question, threshold, back), kept)
-        return kept
+    def _alone(self, text: str, conversation: Conversation) -> Decision:
+        classifier, ends = conversation.classifier, well_formed(clip(text, WHOLE_CHARACTERS))
+        known = self._lone_decisions.get(hash((classifier.threshold, text)))
+        if known and self._reader.has_read(text):
+            return known
+        (decision,) = classifier.decide_many([ends], embedded=conversation.embedded)
+        decision = doubted(text, decision, self._catalog, classifier)
+        self.remember_alone(text, decision, classifier.threshold)
+        return decision
 
 
 def _without_text(decision: Decision) -> Decision:

@@ -179,7 +179,6 @@ class Classifier:
         *,
         explain: bool = False,
         embedded: Embedded | None = None,
-        respell: bool = True,
     ) -> list[Decision]:
         """Make the decisions that `decide` would make, in order, but sooner.
 
@@ -188,7 +187,6 @@ class Classifier:
             explain: Whether to put the most similar examples in each decision's `nearest`.
             embedded: A dict for a caller who needs the texts' vectors too. Those in it aren't made
                 again, and those that are made are added. A long question has one for each passage.
-            respell: Whether to try an unclear text again with its spelling corrected.
 
         Example:
             ```python
@@ -207,7 +205,7 @@ class Classifier:
         return [
             decision
             for batch in batches
-            for decision in self._decide_batch(batch, explain, embedded, respell)
+            for decision in self._decide_batch(batch, explain, embedded)
         ]
 
     def is_example(self, text: str) -> bool:
@@ -283,7 +281,7 @@ class Classifier:
         ]
 
     def _decide_batch(
-        self, texts: Sequence[str], explain: bool, embedded: Embedded | None, respell: bool
+        self, texts: Sequence[str], explain: bool, embedded: Embedded | None
     ) -> list[Decision]:
         passages = {text: self._passages(text) for text in texts if text.strip()}
         estimates = self._estimates(list(chain(*passages.values())), embedded)
@@ -294,7 +292,7 @@ class Classifier:
                 continue
             combined = combine([estimates[part] for part in passages[text]], len(self._names))
             exact = self._exact.get(text, self._exact.get(plain(text)))
-            if respell and exact is None and not self._is_plain(text, combined):
+            if exact is None and not self._is_plain(text, combined):
                 text, combined = self._respelt(text, combined, embedded) or (text, combined)
             made = self._decision(text, combined, exact)
             decisions.append(replace(made, nearest=self.nearest(text)) if explain else made)

@@ -98,7 +98,8 @@ def confirmed(belief: Belief, expert: str | None, earlier: Sequence[Exchange]) -
 
     Every message leaves some doubt, and a long run of bare follow-ups would wear the topic away.
     """
-    *_, usual, last = {}, *(turn.answer.sketch.mentions for turn in earlier[-2:])
+    last = earlier[-1].answer.sketch.mentions
+    usual = earlier[-2].answer.sketch.mentions if len(earlier) > 1 else {}
     # What every answer says, such as an offer of more help, is no news.
     rivals = (strength - usual.get(name, 0.0) for name, strength in last.items() if name != expert)
     is_likeliest = expert is not None and expert == max(belief, key=belief.__getitem__)

@@ -24,7 +24,6 @@ from routerchain.routing.conversations.sketches import Sketch, Sketcher
 
 _EXPERTS_SAMPLED = 20
 _REMEMBERED = 2048
-_MESSAGE_CHARACTERS = 600
 _ANSWER_CHARACTERS = 240
 _CLOSING_CHARACTERS = 200
 _QUESTION_MARK = regex.compile(r"[?؟](?![a-z]+=)|？")  # but not the one in a URL
@@ -85,8 +84,8 @@ class Reader:
             return
         asked = [turn.input for turn in turns if not self._sketches.get(hash(turn.input))]
         answers = [turn.text for turn in turns if not self._answers.get(hash(turn.text))]
-        if wanted := list(filter(str.strip, [*map(_clipped, asked), *map(_gist, answers)])):
-            texts = list(dict.fromkeys([_head(text), _clipped(text), *wanted]))
+        if wanted := list(filter(str.strip, [*map(clipped, asked), *map(_gist, answers)])):
+            texts = list(dict.fromkeys([_head(text), clipped(text), *wanted]))
             embedded.update(zip(texts, self._encoder.document_embeddings(texts), strict=True))
             for turn in turns:  # so that they aren't fetched again
                 self.sketch(turn.input, embedded)
@@ -113,7 +112,7 @@ class Reader:
 
     def sketch(self, text: str, embedded: Embedded) -> Sketch:
         if (sketch := self._sketches.get(hash(text))) is None:
-            sketch = self._sketcher.of(_clipped(text), embedded)
+            sketch = self._sketcher.of(clipped(text), embedded)
             self._sketches.put(hash(text), sketch)
         return sketch
 
@@ -148,8 +147,9 @@ def _asks(text: str) -> bool:
     return bool(_QUESTION_MARK.search(text[-_CLOSING_CHARACTERS:]))
 
 
-def _clipped(message: str) -> str:
-    return well_formed(clip(message, _MESSAGE_CHARACTERS))
+def clipped(message: str) -> str:
+    """As much of a message as the classifier reads in one piece."""
+    return well_formed(clip(message, WHOLE_CHARACTERS))
 
 
 def _gist(answer: str) -> str:

@@ -10,11 +10,10 @@ from routerchain.classifier.passages import WHOLE_CHARACTERS
 from routerchain.core.decision import Decision
 from routerchain.core.history import Turn
 from routerchain.core.router import Question
-from routerchain.core.text import clip, well_formed
 from routerchain.routing.conversations.belief import Weights
 from routerchain.routing.conversations.conversation import Conversation, Routed
 from routerchain.routing.conversations.memory import LOOK_BACK, Memory, Recent
-from routerchain.routing.conversations.reading import Reader
+from routerchain.routing.conversations.reading import Reader, clipped
 from routerchain.routing.doubts import doubted
 from routerchain.routing.keywords import Keywords
 
@@ -104,11 +103,11 @@ class Tracker:
         return Routed(decision, is_guess or not decision.sure)
 
     def _alone(self, text: str, conversation: Conversation) -> Decision:
-        classifier, ends = conversation.classifier, well_formed(clip(text, WHOLE_CHARACTERS))
+        classifier = conversation.classifier
         known = self._lone_decisions.get(hash((classifier.threshold, text)))
         if known and self._reader.has_read(text):
             return known
-        (decision,) = classifier.decide_many([ends], embedded=conversation.embedded)
+        (decision,) = classifier.decide_many([clipped(text)], embedded=conversation.embedded)
         decision = doubted(text, decision, self._catalog, classifier)
         self.remember_alone(text, decision, classifier.threshold)
         return decision
